@@ -1,0 +1,57 @@
+"""HTK parameter files: a 12-byte header, then big-endian frames."""
+
+import struct
+from pathlib import Path
+
+import numpy as np
+
+from arraybench.arrays import Floats
+from arraybench.errors import UserError
+from arraybench.files import replacing
+
+_HEADER = struct.Struct(">iihH")  # frames, frame period in 100 ns, bytes per frame, kind
+_TICKS_PER_SECOND = 10_000_000
+_BASE_KIND, _USER = 0o77, 9
+_INTEGER_KINDS = {0, 5, 10}  # WAVEFORM, IREFC, DISCRETE
+_COMPRESSED, _CHECKSUM = 0o2000, 0o10000
+_SCALING_ROWS = 4  # A compressed file starts with two float vectors, which count as four frames.
+
+
+def read_parameters(path: Path) -> tuple[Floats, float]:
+    """The (frames, columns) features of a file, compressed or not, and their period in seconds."""
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from error
+    frames, ticks, frame_bytes, kind = _HEADER.unpack(content[: _HEADER.size].ljust(_HEADER.size))
+    value = np.dtype(">i2" if kind & _COMPRESSED else ">f4")
+    size = _HEADER.size + frames * frame_bytes + 2 * bool(kind & _CHECKSUM)
+    if (
+        len(content) != size
+        or min(ticks, frame_bytes) <= 0
+        or frame_bytes % value.itemsize
+        or frames < (_SCALING_ROWS if kind & _COMPRESSED else 0)
+        or kind & _BASE_KIND in _INTEGER_KINDS
+    ):
+        raise UserError(
+            f"{path} is truncated, or is not a big-endian HTK file of features. "
+            "`arraybench features` makes one from audio."
+        )
+    columns = frame_bytes // value.itemsize
+    features = np.frombuffer(content, value, frames * columns, _HEADER.size).reshape(frames, columns)
+    with np.errstate(all="ignore"):
+        if kind & _COMPRESSED:
+            scale, offset = np.frombuffer(content, ">f4", 2 * columns, _HEADER.size).reshape(2, -1)
+            features = (features[_SCALING_ROWS:] + offset) / scale
+        features = features.astype(np.float32)
+    if not np.isfinite(features).all():
+        raise UserError(f"{path} holds NaN or infinite features. Compute them again.")
+    return features, ticks / _TICKS_PER_SECOND
+
+
+def write_parameters(path: Path, features: Floats, frame_period: float = 0.01) -> None:
+    """Write (frames, columns) features as HTK's kind USER."""
+    frames, columns = features.shape
+    header = _HEADER.pack(frames, round(frame_period * _TICKS_PER_SECOND), 4 * columns, _USER)
+    with replacing(path) as scratch:
+        scratch.write_bytes(header + features.astype(">f4").tobytes())

@@ -1,0 +1,27 @@
+"""The error that stands for a user's mistake, and help in wording it."""
+
+import difflib
+from collections.abc import Collection, Iterable
+
+
+class UserError(Exception):
+    """Bad input. The message names the file or option at fault and the remedy."""
+
+
+def listing(names: Iterable[str], limit: int = 10) -> str:
+    """The first few names, and how many more there are."""
+    names = list(names)
+    more = f" and {len(names) - limit} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + more
+
+
+def suggestion(name: str, known: Collection[str]) -> str:
+    """A sentence that offers the nearest known name, or else all of them."""
+    if nearest := difflib.get_close_matches(name.lower(), known, n=1):
+        return f"Did you mean '{nearest[0]}'?"
+    return f"Choose from: {listing(known, limit=30)}."
+
+
+def unknown(kind: str, name: str, known: Collection[str]) -> UserError:
+    """The error for a name that is not among the known ones."""
+    return UserError(f"There is no {kind} '{name}'. {suggestion(name, known)}")

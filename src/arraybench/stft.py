@@ -1,0 +1,54 @@
+"""The short-time Fourier transform. Spectra are (..., frames, bins)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.fft
+from numpy.lib.stride_tricks import sliding_window_view
+
+from arraybench.arrays import Complexes, Floats
+
+
+@dataclass(frozen=True)
+class Stft:
+    """Hann blocks that overlap by half, and so add up to the signal with no second window.
+
+    Block t is centred on sample t * hop, and sits in the middle of `fft_size` zeros. A filter's
+    response may thus spread to both sides without wrapping around.
+    """
+
+    block: int
+    fft_size: int
+
+    @property
+    def hop(self) -> int:
+        return self.block // 2
+
+    def frequencies(self, sample_rate: int) -> Floats:
+        """The frequency of each bin in Hz."""
+        return np.fft.rfftfreq(self.fft_size, 1 / sample_rate)
+
+    def analyse(self, audio: Floats) -> Complexes:
+        """The spectra of (..., samples)."""
+        *channels, samples = audio.shape
+        frames = -(-samples // self.hop) + 1
+        padded = np.zeros((*channels, (frames + 1) * self.hop), audio.dtype)
+        padded[..., self.hop : self.hop + samples] = audio
+        blocks = sliding_window_view(padded, self.block, axis=-1)[..., :: self.hop, :]
+        window = np.hanning(self.block + 1)[:-1].astype(audio.dtype)
+        buffers = np.zeros((*channels, frames, self.fft_size), audio.dtype)
+        margin = (self.fft_size - self.block) // 2
+        np.multiply(blocks, window, out=buffers[..., margin : margin + self.block])
+        return np.asarray(scipy.fft.rfft(buffers))
+
+    def synthesise(self, spectra: Complexes, samples: int) -> Floats:
+        """The signal (..., samples) by overlap-add."""
+        buffers = scipy.fft.irfft(spectra, self.fft_size)
+        *channels, frames, _ = buffers.shape
+        hops_per_buffer = -(-self.fft_size // self.hop)
+        signal = np.zeros((*channels, frames + hops_per_buffer, self.hop), buffers.dtype)
+        for index in range(hops_per_buffer):
+            piece = buffers[..., index * self.hop : (index + 1) * self.hop]
+            signal[..., index : index + frames, : piece.shape[-1]] += piece
+        start = (self.fft_size - self.block) // 2 + self.hop
+        return signal.reshape(*channels, -1)[..., start : start + samples]
