@@ -1,0 +1,5 @@
+"""Feature extraction: the ETSI front-ends and a common plain MFCC, all at 8 kHz."""
+
+from arraybench.frontends.features.kinds import FEATURE_KINDS, FRAME_PERIOD, extract_features
+
+__all__ = ["FEATURE_KINDS", "FRAME_PERIOD", "extract_features"]
