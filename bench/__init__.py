@@ -1,0 +1,21 @@
+"""The functions behind the commands. Each is imported on first use, so that start-up is quick."""
+
+import importlib
+from typing import Any
+
+_HOMES = {
+    "run": "running.runner",
+    "list_frontends": "running.catalogue",
+    "compute_features": "steps.features",
+    "train_models": "steps.recognition",
+    "decode_files": "steps.recognition",
+    "score_files": "steps.scoring",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""Speech sources, environments, and the multi-channel database (MEADB) made from them."""

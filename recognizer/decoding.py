@@ -164,4 +164,7 @@ def _pass_tokens(
                 trace.scores[place] = scores[source] + grammar.exit_scores[arc]
                 trace.nodes[place], trace.entries[place] = source, entries[source]
         for junction in range(_JUNCTIONS):
-            scores[junction], entries[junction] = trace.scores[boundary + junction], boundary + junction
+            scores[junction], entries[junction] = (
+                trace.scores[boundary + junction],
+                boundary + junction,
+            )

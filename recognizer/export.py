@@ -21,7 +21,9 @@ def to_hmmlearn(models: ModelSet, name: str) -> GMMHMM:
     rows[exit_only + 1, exit_only] = 1
     rows /= rows.sum(axis=1, keepdims=True)
 
-    exported = GMMHMM(len(mixtures), len(mixtures[0].weights), covariance_type="diag", init_params="")
+    exported = GMMHMM(
+        len(mixtures), len(mixtures[0].weights), covariance_type="diag", init_params=""
+    )
     exported.n_features = models.columns
     exported.startprob_, exported.transmat_ = rows[0], rows[1:]
     exported.weights_ = np.array([mixture.weights / mixture.weights.sum() for mixture in mixtures])

@@ -59,7 +59,12 @@ def accumulate(
         emissions = gaussians.emissions(features)
         alpha = np.zeros((len(features) + 1, len(network.node_states)))
         log_likelihood = _forward(
-            network.arcs, probabilities, remaining, network.node_states, emissions.likelihoods, alpha
+            network.arcs,
+            probabilities,
+            remaining,
+            network.node_states,
+            emissions.likelihoods,
+            alpha,
         )
         if log_likelihood == -np.inf:
             statistics.left_out += 1

@@ -23,12 +23,21 @@ _SUM_TOLERANCE = 0.01
 
 def read_mmf(path: Path) -> ModelSet:
     """The models in a file."""
-    return _Parser(path).model_set()
+    return parse_mmf(read_text(path), path)
 
 
 def write_mmf(path: Path, models: ModelSet) -> None:
     """Write models that HTK reads, with enough digits to read back exactly."""
-    write_text(path, "\n".join(_lines(models)) + "\n")
+    write_text(path, format_mmf(models))
+
+
+def parse_mmf(text: str, source: object) -> ModelSet:
+    """The models in a text. Messages name it as `source`."""
+    return _Parser(text, source).model_set()
+
+
+def format_mmf(models: ModelSet) -> str:
+    return "\n".join(_lines(models)) + "\n"
 
 
 def _lines(models: ModelSet) -> Iterator[str]:
@@ -44,7 +53,9 @@ def _lines(models: ModelSet) -> Iterator[str]:
         yield f"~h {quoted(name)}\n<BEGINHMM>\n<NUMSTATES> {len(hmm.transitions)}"
         for number, state in enumerate(hmm.states, start=2):
             yield f"<STATE> {number}"
-            yield from [macros[state]] if state in macros else _mixture_lines(models.mixtures[state])
+            yield from (
+                [macros[state]] if state in macros else _mixture_lines(models.mixtures[state])
+            )
         yield f"<TRANSP> {len(hmm.transitions)}"
         yield from map(_row, hmm.transitions)
         yield "<ENDHMM>"
@@ -67,9 +78,9 @@ def _row(values: Floats) -> str:
 class _Parser:
     """Recursive descent over the file's tokens. Keywords may be in any letter case."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._text = read_text(path)
+    def __init__(self, text: str, source: object) -> None:
+        self._source = source
+        self._text = text
         self._tokens: list[str] = _TOKEN.findall(self._text)
         self._next = 0
         self._columns: int | None = None
@@ -100,7 +111,7 @@ class _Parser:
             else:
                 raise self._unexpected("one of the macros ~o, ~v, ~s, ~t and ~h")
         if not hmms or self._columns is None:
-            raise UserError(f"{self._path} holds no models. `arraybench train` writes some.")
+            raise UserError(f"{self._source} holds no models. `arraybench train` writes some.")
         if floor is None:
             floor = np.full(self._columns, _LEAST_VARIANCE)
         return ModelSet(hmms, tuple(self._mixtures), floor)
@@ -139,7 +150,8 @@ class _Parser:
             return self._shared_states[self._defined_name(self._shared_states.keys())]
         if self._accept("<NUMMIXES>"):
             self._count()  # HTK leaves out Gaussians that lost their weight, so there may be fewer.
-        weights, means, variances = [], [], []
+        weights: list[float] = []
+        means, variances = [], []
         while not weights or self._peek() == "<MIXTURE>":
             weights.append(self._numbers(2)[1] if self._accept("<MIXTURE>") else 1.0)
             means.append(self._vector("<MEAN>"))
@@ -226,4 +238,4 @@ class _Parser:
     def _error(self, problem: str) -> UserError:
         token = next(islice(_TOKEN.finditer(self._text), self._next, None), None)
         line = self._text.count("\n", 0, token.start() if token else None) + 1
-        return UserError(f"{self._path}, line {line}: {problem}. Is it a whole MMF in text form?")
+        return UserError(f"{self._source}, line {line}: {problem}. Is it a whole MMF in text form?")

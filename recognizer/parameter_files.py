@@ -38,7 +38,9 @@ def read_parameters(path: Path) -> tuple[Floats, float]:
             "`arraybench features` makes one from audio."
         )
     columns = frame_bytes // value.itemsize
-    features = np.frombuffer(content, value, frames * columns, _HEADER.size).reshape(frames, columns)
+    features = np.frombuffer(content, value, frames * columns, _HEADER.size).reshape(
+        frames, columns
+    )
     with np.errstate(all="ignore"):
         if kind & _COMPRESSED:
             scale, offset = np.frombuffer(content, ">f4", 2 * columns, _HEADER.size).reshape(2, -1)

@@ -1,6 +1,6 @@
 """Word errors, counted as HTK's HResults counts them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Literal
 
@@ -118,15 +118,20 @@ def score(
     alignment: Alignment = "htk",
 ) -> ErrorCounts:
     """The errors summed over utterances, whose ids must be the same on both sides."""
+    check_same_ids(references.keys(), hypotheses.keys())
+    counts = (count_errors(words, hypotheses[key], alignment) for key, words in references.items())
+    return sum(counts, ErrorCounts())
+
+
+def check_same_ids(references: Set[str], hypotheses: Set[str]) -> None:
+    """No utterance may drop out of a score."""
     faults = [
         f"{fault}: {listing(sorted(ids))}."
         for fault, ids in (
-            ("No hypothesis for", references.keys() - hypotheses.keys()),
-            ("No reference for", hypotheses.keys() - references.keys()),
+            ("No hypothesis for", references - hypotheses),
+            ("No reference for", hypotheses - references),
         )
         if ids
     ]
     if faults:
         raise UserError(" ".join([*faults, "Both sides must list the same utterance ids."]))
-    counts = (count_errors(words, hypotheses[key], alignment) for key, words in references.items())
-    return sum(counts, ErrorCounts())

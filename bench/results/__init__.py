@@ -1,0 +1,1 @@
+"""What runs leave behind, and what follows from it. Nothing here imports a plugin."""

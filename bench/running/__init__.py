@@ -1,0 +1,1 @@
+"""Running front-ends on a track: the corpus, the workers, the cache."""

@@ -1,6 +1,6 @@
 """The terminal side of the Advanced Front-End, ETSI ES 202 050, at 8 kHz.
 
-    two Wiener stages -> offset removal -> waveform weighting -> cepstrum -> blind equalisation
+two Wiener stages -> offset removal -> waveform weighting -> cepstrum -> blind equalisation
 """
 
 from dataclasses import dataclass

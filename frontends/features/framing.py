@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-import scipy.fft
+import scipy
 
 from arraybench.arrays import Floats, Integers
 from arraybench.audio import SAMPLE_RATE

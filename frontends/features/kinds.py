@@ -6,7 +6,7 @@ import numpy as np
 
 from arraybench.arrays import Floats
 from arraybench.audio import SAMPLE_RATE
-from arraybench.errors import unknown
+from arraybench.errors import choice
 from arraybench.frontends.features.afe import advanced_front_end
 from arraybench.frontends.features.cepstrum import C0, LOG_ENERGY
 from arraybench.frontends.features.framing import HOP
@@ -54,8 +54,7 @@ FEATURE_KINDS: dict[str, Callable[[Floats], Floats]] = {
 
 def extract_features(waveform: Floats, kind: str = "afe") -> Floats:
     """The float32 (frames, columns) features of one channel at 8 kHz, in ±1."""
-    if kind not in FEATURE_KINDS:
-        raise unknown("feature kind", kind, FEATURE_KINDS)
     if waveform.ndim != 1:
         raise ValueError(f"features come from one channel, not from shape {waveform.shape}")
-    return FEATURE_KINDS[kind](waveform.astype(np.float64) * _FULL_SCALE).astype(np.float32)
+    samples = waveform.astype(np.float64) * _FULL_SCALE
+    return FEATURE_KINDS[choice("feature kind", kind, FEATURE_KINDS)](samples).astype(np.float32)

@@ -1,4 +1,4 @@
-"""The spatial coherence of noise, in theory and as measured. Both are (bins, channels, channels)."""
+"""The spatial coherence of noise, in theory and as measured: (bins, channels, channels)."""
 
 import numpy as np
 

@@ -2,6 +2,9 @@
 
 import difflib
 from collections.abc import Collection, Iterable
+from typing import TypeVar
+
+Name = TypeVar("Name", bound=str)
 
 
 class UserError(Exception):
@@ -25,3 +28,11 @@ def suggestion(name: str, known: Collection[str]) -> str:
 def unknown(kind: str, name: str, known: Collection[str]) -> UserError:
     """The error for a name that is not among the known ones."""
     return UserError(f"There is no {kind} '{name}'. {suggestion(name, known)}")
+
+
+def choice(kind: str, name: str, known: Collection[Name]) -> Name:
+    """The known name that a user typed, in any letter case."""
+    for candidate in known:
+        if candidate == name.strip().lower():
+            return candidate
+    raise unknown(kind, name, known)

@@ -1,7 +1,7 @@
 """Reading users' text files, and writing files whole or not at all."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -37,3 +37,9 @@ def write_text(path: Path, text: str) -> None:
     """Write UTF-8 text. A failure leaves the earlier file as it was."""
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="\n")
+
+
+def check_not_an_input(output: Path, inputs: Iterable[Path]) -> None:
+    """Refuse to write over a file that the same job reads."""
+    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+        raise UserError(f"{output} is also an input, and would be lost. Name another output.")

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
@@ -22,7 +22,8 @@ _HTK_TICKS_PER_SECOND = 10_000_000
 # Spreadsheets put commas, semicolons and quotes around the same ids and words.
 _TEXT_TOKEN = re.compile(r'[^\s,;"]+')
 _HEADER = re.compile(
-    r"(id|key|file|name|utt(erance)?[ _-]?(id)?) (text|words?|transcript(ion)?|reference|hypothesis)",
+    r"(id|key|file|name|utt(erance)?[ _-]?(id)?) "
+    r"(text|words?|transcript(ion)?|reference|hypothesis)",
     re.IGNORECASE,
 )
 
@@ -60,6 +61,14 @@ def read_transcripts(path: Path) -> dict[str, Words]:
     if not transcripts:
         raise UserError(f"{path} holds no transcripts. Give Kaldi text or an MLF.")
     return transcripts
+
+
+def respelled_ids(transcripts: Mapping[str, Words], ids: Collection[str]) -> dict[str, Words]:
+    """The transcripts under the letter case of `ids`, unless case alone tells two ids apart."""
+    spellings = {name.casefold(): name for name in ids}
+    respelled = {spellings.get(key.casefold(), key): words for key, words in transcripts.items()}
+    unambiguous = len(spellings) == len(ids) and len(respelled) == len(transcripts)
+    return respelled if unambiguous else dict(transcripts)
 
 
 def write_mlf(path: Path, utterances: Mapping[str, Sequence[Label]]) -> None:

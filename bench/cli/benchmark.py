@@ -1,0 +1,138 @@
+"""The commands that run the benchmark and tell what it offers."""
+
+import re
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from arraybench import bench
+from arraybench.bench.cli import options
+from arraybench.bench.cli.terminal import (
+    counts_json,
+    percent,
+    print_json,
+    print_table,
+    progress_bar,
+)
+from arraybench.errors import UserError
+
+if TYPE_CHECKING:
+    from arraybench.bench.running.runner import Run
+
+commands = typer.Typer()
+
+
+@commands.command()
+def run(
+    frontends: Annotated[
+        list[str] | None,
+        Argument(help="NAME, FILE.py or FILE.py:NAME, with parameters as in NAME[floor=0.3]."),
+    ] = None,
+    speech: options.Speech = "synthetic",
+    environment: options.Environment = "car",
+    recognizer: Annotated[
+        str, Option(help="fixed, or retrained on each front-end's own output.")
+    ] = "fixed",
+    features: Annotated[str, Option(help="What follows the front-end: afe, mfcc, psf.")] = "afe",
+    channels: Annotated[str | None, Option(help="The microphones to use, as in 1,2.")] = None,
+    split: options.Split = "test",
+    size: options.Size = "paper",
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    timeout: options.Timeout = 60,
+    out: Annotated[Path, Option(help="Where the entries go.")] = Path("runs"),
+    json: options.Json = False,
+) -> None:
+    """Score front-ends against the single-channel baseline."""
+    with progress_bar() as progress:
+        outcome = bench.run(
+            frontends or (),
+            speech=speech,
+            environment=environment,
+            recognizer=recognizer,
+            features=features,
+            channels=None if channels is None else _channel_numbers(channels),
+            split=split,
+            size=size,
+            seed=seed,
+            jobs=jobs,
+            timeout=timeout,
+            out=out,
+            progress=progress,
+        )
+    if json:
+        print_json(
+            [
+                {"frontend": e.label, **counts_json(e.counts), "file": str(outcome.file(e))}
+                for e in outcome.entries
+            ]
+        )
+    else:
+        _print_results(outcome)
+    _print_notes(outcome, to_error=json)
+    if outcome.failures:
+        raise typer.Exit(1)
+
+
+@commands.command("list")
+def list_() -> None:
+    """Show the front-ends, and their parameters."""
+    rows = (
+        (item.name, item.description, " ".join(f"{k}={v}" for k, v in item.parameters.items()))
+        for item in bench.list_frontends()
+    )
+    print_table(("Front-end", "What it does", "Parameters"), rows, text_columns=3)
+
+
+@commands.command()
+def cache(clear: Annotated[bool, Option("--clear", help="Empty it.")] = False) -> None:
+    """Show the cache's place and size. ARRAYBENCH_CACHE_GB caps it."""
+    from arraybench.bench.running.cache import Cache, cache_limit
+
+    store = Cache()
+    store.trim(0 if clear else cache_limit())
+    print(f"{store.folder}: {store.size() / 1e9:.2f} GB of at most {cache_limit():g} GB")
+
+
+def _channel_numbers(text: str) -> list[int]:
+    if not re.fullmatch(r"[\d,; ]{1,200}", text):
+        raise UserError(f"--channels takes microphone numbers from 0, as in 1,2, not '{text}'.")
+    return [int(number) for number in re.findall(r"\d+", text)]
+
+
+def _print_results(outcome: "Run") -> None:
+    from arraybench.bench.results.entry import reduction
+
+    baseline = outcome.entries[0]
+    rows = (
+        (
+            entry.label + (" (bound)" if entry.frontend.oracle else ""),
+            entry.recognizer,
+            percent(entry.counts.wer),
+            percent(entry.counts.percent(entry.counts.insertions)),
+            percent(entry.counts.percent(entry.counts.deletions)),
+            "" if entry is baseline else percent(reduction(baseline.counts, entry.counts)),
+        )
+        for entry in outcome.entries
+    )
+    print(f"{outcome.references.track}\n")
+    print_table(("Front-end", "Recognizer", "WER", "INS", "DEL", "Reduction"), rows, text_columns=2)
+    print()
+
+
+def _print_notes(outcome: "Run", to_error: bool) -> None:
+    stream = sys.stderr if to_error else sys.stdout
+    print(outcome.references.summary, file=stream)
+    for entry in outcome.entries:
+        if entry.left_out_of_training and (entry.is_mono or entry.recognizer == "retrained"):
+            print(
+                f"{entry.label}: training left out {entry.left_out_of_training} utterances "
+                "that are shorter than their models.",
+                file=stream,
+            )
+    print(f"Entries are in {outcome.folder}", file=stream)
+    for failure in outcome.failures.values():
+        print(f"\nError: {failure}", file=sys.stderr)

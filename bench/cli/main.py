@@ -1,0 +1,28 @@
+"""The `arraybench` program."""
+
+import sys
+
+import typer
+
+from arraybench.bench.cli import benchmark, steps
+from arraybench.errors import UserError
+
+app = typer.Typer(
+    help="Does your microphone-array front-end lower a speech recognizer's word error rate?",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for module in benchmark, steps:
+    app.add_typer(module.commands)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exit with 0, with 1 if a front-end or a check failed, or with 2 after a user's mistake."""
+    try:
+        app(arguments, prog_name="arraybench")
+    except UserError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

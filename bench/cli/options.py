@@ -1,0 +1,16 @@
+"""Options that several commands share."""
+
+from typing import Annotated
+
+from typer import Option
+
+Speech = Annotated[str, Option(help="synthetic, an4, arabic, fsdd or audiomnist.")]
+Environment = Annotated[str, Option(help="A built-in name, or a TOML file.")]
+Size = Annotated[str, Option(help="quick, paper or large.")]
+Split = Annotated[str, Option(help="test, or dev to tune on held-out training speakers.")]
+Seed = Annotated[int, Option(help="Chooses the strings, the seats and the noise.")]
+Jobs = Annotated[
+    int | None, Option(help="Cores to use. They don't change the result.", show_default="all")
+]
+Timeout = Annotated[float, Option(help="Seconds that a front-end may take over one utterance.")]
+Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]

@@ -1,0 +1,83 @@
+"""The commands for single steps, from files to files."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from arraybench import bench
+from arraybench.bench.cli import options
+from arraybench.bench.cli.terminal import (
+    counts_json,
+    percent,
+    print_json,
+    print_table,
+    progress_bar,
+)
+
+commands = typer.Typer()
+
+FeatureList = Annotated[Path, Argument(help="A list of HTK or .npy feature files.")]
+Transcripts = Annotated[Path, Argument(help="Kaldi text, or an MLF.")]
+Model = Annotated[Path, Argument(help="An MMF in text form.")]
+
+
+@commands.command()
+def features(
+    source: Annotated[Path, Argument(help="An audio file, or a .scp list of them.")],
+    target: Annotated[Path, Argument(help="A .npy, .htk or .ark file, or a folder.")],
+    kind: Annotated[
+        str, Option(help="afe, afe-dropped, afe-static, mfcc, mfcc-static or psf.")
+    ] = "afe",
+    channel: Annotated[int | None, Option(help="The channel to take, from 0.")] = None,
+    jobs: options.Jobs = None,
+) -> None:
+    """Compute the features of audio files."""
+    with progress_bar() as progress:
+        bench.compute_features(source, target, kind, channel=channel, jobs=jobs, progress=progress)
+
+
+@commands.command()
+def train(
+    features: FeatureList, transcripts: Transcripts, model: Model, jobs: options.Jobs = None
+) -> None:
+    """Train whole-word models by the AURORA recipe."""
+    with progress_bar() as progress:
+        training = bench.train_models(features, transcripts, model, jobs=jobs, progress=progress)
+    print(
+        f"Trained {len(training.models.words)} words, to a log likelihood of "
+        f"{training.log_likelihoods[-1]:.4f} per frame."
+    )
+    if training.left_out:
+        print(f"Left out {training.left_out} utterances that are shorter than their models.")
+
+
+@commands.command()
+def decode(
+    model: Model,
+    features: FeatureList,
+    output: Annotated[Path, Argument(help="The MLF to write.")],
+    jobs: options.Jobs = None,
+) -> None:
+    """Recognize the words in feature files."""
+    with progress_bar() as progress:
+        labels = bench.decode_files(model, features, output, jobs=jobs, progress=progress)
+    if too_short := sum(not path for path in labels.values()):
+        print(f"{too_short} files are too short for any word. Their words will count as deleted.")
+
+
+@commands.command()
+def score(
+    reference: Transcripts,
+    hypothesis: Transcripts,
+    alignment: Annotated[str, Option(help="htk, or levenshtein.")] = "htk",
+    json: options.Json = False,
+) -> None:
+    """Count the word errors in a hypothesis file."""
+    counts = bench.score_files(reference, hypothesis, alignment)
+    if json:
+        print_json(counts_json(counts))
+    else:
+        row = [*map(str, vars(counts).values()), percent(counts.wer)]
+        print_table(("Words", "SUB", "DEL", "INS", "WER"), [row], text_columns=0)

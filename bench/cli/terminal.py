@@ -1,0 +1,78 @@
+"""Showing progress on standard error, and results on standard output."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from arraybench.progress import Progress
+
+if TYPE_CHECKING:
+    from arraybench.recognizer.scoring import ErrorCounts
+
+_FILE_WIDTH = 160
+"""The width of tables that go to a file or a pipe."""
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar for the current stage on a terminal, and a line for each stage elsewhere."""
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    bar = progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        disable=not console.is_terminal,
+    )
+    task, current = bar.add_task("Starting", total=None), ""
+
+    def show(stage: str, done: int, total: int) -> None:
+        nonlocal current
+        if stage != current:
+            current = stage
+            bar.reset(task, description=stage)
+            if bar.disable:
+                print(stage, file=sys.stderr)
+        bar.update(task, completed=done, total=total)
+
+    with bar:
+        yield show
+
+
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1
+) -> None:
+    """The first columns are text, and the others numbers. No cell is read as markup."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for index, title in enumerate(header):
+        table.add_column(
+            title, justify="left" if index < text_columns else "right", overflow="fold"
+        )
+    for row in rows:
+        table.add_row(*map(Text, row))
+    Console(width=None if sys.stdout.isatty() else _FILE_WIDTH).print(table)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=1, allow_nan=False))
+
+
+def counts_json(counts: "ErrorCounts") -> dict[str, int | float | None]:
+    return {**vars(counts), "wer": counts.wer}
+
+
+def percent(value: float | None) -> str:
+    return "-" if value is None else f"{value:.1f} %"

@@ -1,0 +1,93 @@
+"""An entry: the result of one front-end on one track, as it is stored."""
+
+import hashlib
+from typing import Literal
+
+from pydantic import Field
+
+from arraybench.bench.results.track import Digest, Text, Track, slug
+from arraybench.recognizer.scoring import ErrorCounts
+from arraybench.validation import Record
+
+BASELINE = "mono"
+DEFAULT_FEATURES = "afe"
+OWN_FEATURES = "own"
+
+
+class Source(Record):
+    """Where a front-end's code is."""
+
+    kind: Literal["built-in", "package", "file", "program", "folder"]
+    spec: Text = Field(description="What names it to `run`, from the top of its repository.")
+    digest: Digest | None = None
+    package: Text | None = Field(default=None, description="The installed package and its version.")
+    repository: Text | None = None
+    commit: Text | None = None
+
+
+class Frontend(Record):
+    """A front-end with its parameters set."""
+
+    name: Text = Field(min_length=1, description="With the parameters that were given.")
+    description: Text = ""
+    parameters: dict[str, Text] = Field(default_factory=dict)
+    source: Source
+    oracle: bool = Field(default=False, description="It knows the truth: a bound, not ranked.")
+    training_data: Text = ""
+
+
+class Entry(Record):
+    """The result of one front-end on one track."""
+
+    format: Literal[1] = 1
+    frontend: Frontend
+    author: Text = ""
+    track: Track
+    fingerprint: Digest = Field(description="Of the source samples, environment and plan.")
+    recognizer: Literal["fixed", "retrained"]
+    features: Text = Field(description="The kind of features; 'own' if the front-end gives them.")
+    channels: tuple[int, ...] | None = Field(description="The microphones used; null for all.")
+    versions: dict[str, Text]
+    speed: float | None = Field(gt=0, description="Times real time, on one core, before features.")
+    left_out_of_training: int = Field(ge=0, description="Utterances shorter than their models.")
+    counts: ErrorCounts
+    speakers: dict[str, ErrorCounts] = Field(min_length=1)
+    hypotheses: tuple[dict[str, str], ...] = Field(
+        description="The recognized words of each utterance id. For `mono`, once per channel."
+    )
+
+    @property
+    def is_mono(self) -> bool:
+        return self.frontend.source.kind == "built-in" and self.frontend.name == BASELINE
+
+    @property
+    def is_baseline(self) -> bool:
+        """Whether reductions are measured against it."""
+        return self.is_mono and self.features == DEFAULT_FEATURES
+
+    @property
+    def label(self) -> str:
+        """Its name, with the features where they are not the usual ones."""
+        usual = self.features in {DEFAULT_FEATURES, OWN_FEATURES}
+        return self.frontend.name + ("" if usual else f" + {self.features}")
+
+    @property
+    def file_name(self) -> str:
+        """A rerun takes the place of the earlier file, and another system never does."""
+        words = [slug(self.label)]
+        if self.recognizer == "retrained":
+            words.append("retrained")
+        if self.channels is not None:
+            words.append("channels-" + "-".join(map(str, self.channels)))
+        source = self.frontend.source
+        if source.kind != "built-in" or words[0] != self.label:
+            identity = f"{self.label} {source.spec} {source.repository}"
+            words.append(hashlib.sha256(identity.encode()).hexdigest()[:6])
+        return "-".join(filter(None, words)) + ".json"
+
+
+def reduction(baseline: ErrorCounts, counts: ErrorCounts) -> float | None:
+    """The share of the baseline's error rate that is gone, in percent."""
+    if not baseline.wer or counts.wer is None:
+        return None
+    return 100 * (1 - counts.wer / baseline.wer)

@@ -1,0 +1,34 @@
+"""Records as versioned JSON files."""
+
+import json
+from pathlib import Path
+from typing import TypeVar
+
+from arraybench.errors import UserError
+from arraybench.files import read_text, write_text
+from arraybench.validation import Record, validating
+
+FORMAT = 1
+MAX_BYTES = 50_000_000
+
+Stored = TypeVar("Stored", bound=Record)
+
+
+def save(path: Path, record: Record) -> None:
+    write_text(path, record.model_dump_json(indent=1) + "\n")
+
+
+def load(path: Path, kind: type[Stored]) -> Stored:
+    if path.is_file() and path.stat().st_size > MAX_BYTES:
+        raise UserError(f"{path} is larger than any result, at over {MAX_BYTES // 10**6} MB.")
+    try:
+        content = json.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{path} is not valid JSON: {error}.") from error
+    version = content.get("format") if isinstance(content, dict) else None
+    if not isinstance(version, int):
+        raise UserError(f"{path} was not written by `arraybench run`: it has no format number.")
+    if version > FORMAT:
+        raise UserError(f"{path} has format {version}. Upgrade arraybench to read it.")
+    with validating(path):
+        return kind.model_validate(content)

@@ -1,0 +1,40 @@
+"""A track: the corpus on which entries are comparable."""
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from arraybench.validation import Record
+
+
+def _one_line(text: str) -> str:
+    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
+
+
+Text = Annotated[str, Field(max_length=2000), AfterValidator(_one_line)]
+"""Users' words, without the control characters that would steer a terminal."""
+Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+
+
+class Track(Record):
+    """`speech` and `environment` are built-in names, or the names of a user's files."""
+
+    speech: Text
+    environment: Text
+    size: Annotated[str, Field(pattern="^[a-z]{1,20}$")]
+    seed: int
+    split: Literal["test", "dev"] = "test"
+
+    def __str__(self) -> str:
+        dev = ", dev split" if self.split == "dev" else ""
+        return f"{self.speech} in {self.environment}, size {self.size}, seed {self.seed}{dev}"
+
+    def folder_name(self, fingerprint: str) -> str:
+        """Different corpora never share a folder, even under the same names."""
+        return f"{slug(f'{self.speech}-{self.environment}')}-{self.size}-{fingerprint[:8]}"
+
+
+def slug(text: str) -> str:
+    """Text as a harmless part of a file name."""
+    return "-".join(re.findall(r"[a-z0-9]+(?:\.[0-9]+)?", text.lower()))[:80]

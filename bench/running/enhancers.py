@@ -1,0 +1,114 @@
+"""The kinds of front-end behind one interface: utterances in, outputs out."""
+
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+from arraybench.arrays import Floats
+from arraybench.bench.results.entry import Frontend
+from arraybench.bench.running.protocol import Watch
+from arraybench.bench.running.provenance import source_of
+from arraybench.frontends import Oracle, Setup
+from arraybench.frontends.contract import Declaration
+from arraybench.frontends.plugin import Plugin
+from arraybench.frontends.registry import MONO, MONO_DESCRIPTION, is_built_in
+from arraybench.frontends.specs import Spec
+
+_LOADING_LIMITS = 5
+"""Loading a model may take this many times the limit for an utterance."""
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    """An utterance for a front-end. Its id is for messages; a plugin never sees it."""
+
+    id: str
+    audio: Floats
+    oracle: Oracle | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Output:
+    """Waveforms or feature matrices that are each decoded: one, or for `mono` one per channel."""
+
+    streams: list[Floats]
+    speed: float | None = None
+    """Times real time."""
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What the runner knows of a front-end without importing it."""
+
+    spec: Spec
+    declaration: Declaration
+    frontend: Frontend
+
+
+class Enhancer(Protocol):
+    @property
+    def declaration(self) -> Declaration: ...
+
+    def profile(self) -> Profile: ...
+
+    def enhance(self, inputs: Iterable[Input], setup: Setup, watch: Watch) -> Iterator[Output]: ...
+
+
+_loaded: dict[Spec, Enhancer] = {}
+
+
+def load_enhancer(spec: Spec, watch: Watch) -> Enhancer:
+    """A front-end, which each process loads once."""
+    if spec not in _loaded:
+        with watch("while loading", _LOADING_LIMITS):
+            _loaded[spec] = _Mono() if spec == Spec(MONO) else _Python(spec, Plugin.load(spec))
+    return _loaded[spec]
+
+
+def plugin_name(spec: Spec) -> str | None:
+    """The outside code that a spec runs: see `Task.plugin`."""
+    return None if is_built_in(spec) else str(spec)
+
+
+class _Mono:
+    declaration = Declaration(MONO)
+
+    def profile(self) -> Profile:
+        spec = Spec(MONO)
+        frontend = Frontend(name=MONO, description=MONO_DESCRIPTION, source=source_of(spec))
+        return Profile(spec, self.declaration, frontend)
+
+    def enhance(self, inputs: Iterable[Input], setup: Setup, watch: Watch) -> Iterator[Output]:
+        return (Output(list(utterance.audio)) for utterance in inputs)
+
+
+@dataclass(frozen=True)
+class _Python:
+    spec: Spec
+    plugin: Plugin
+
+    @property
+    def declaration(self) -> Declaration:
+        return self.plugin.declaration
+
+    def profile(self) -> Profile:
+        frontend = Frontend(
+            name=self.declaration.name + self.spec.suffix,
+            description=self.plugin.description[:500],
+            parameters={key: str(value)[:500] for key, value in self.plugin.parameters.items()},
+            source=source_of(self.spec),
+            oracle=bool(self.declaration.oracle),
+            training_data=self.declaration.training_data[:2000],
+        )
+        return Profile(self.spec, self.declaration, frontend)
+
+    def enhance(self, inputs: Iterable[Input], setup: Setup, watch: Watch) -> Iterator[Output]:
+        with watch("while being built", _LOADING_LIMITS):
+            self.plugin.build()
+        for utterance in inputs:
+            with watch(f"on utterance {utterance.id}", 1):
+                start = time.perf_counter()
+                output = self.plugin(utterance.audio, setup, utterance.oracle)
+                seconds = time.perf_counter() - start
+            yield Output([output], utterance.audio.shape[1] / setup.sample_rate / seconds)

@@ -1,0 +1,44 @@
+"""Cache keys. Each stage's key covers its inputs' keys, our code for it, and the libraries."""
+
+import hashlib
+from collections.abc import Iterable
+from functools import cache
+from importlib import import_module, metadata
+from pathlib import Path
+
+_LIBRARIES = (
+    *("arraybench", "numpy", "scipy", "numba", "pyroomacoustics"),
+    *("soundfile", "soxr", "python_speech_features"),
+)
+
+
+def key(*parts: object) -> str:
+    """A digest of plain values."""
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+@cache
+def versions() -> dict[str, str]:
+    """Of the packages on which a result depends."""
+    return {name: metadata.version(name) for name in _LIBRARIES}
+
+
+@cache
+def code_key(*packages: str) -> str:
+    """Changes with the named subpackages of arraybench, with its base, and with the libraries."""
+    base = _folder("arraybench").glob("*.py")
+    own = (path for name in packages for path in _folder(f"arraybench.{name}").rglob("*"))
+    return key(versions(), files_digest([*base, *(p for p in own if p.suffix in {".py", ".npz"})]))
+
+
+def files_digest(paths: Iterable[Path]) -> str:
+    """A digest of files' names and contents, wherever they lie."""
+    digests = []
+    for path in paths:
+        with path.open("rb") as file:
+            digests.append((path.name, hashlib.file_digest(file, "sha256").hexdigest()))
+    return key(sorted(digests))
+
+
+def _folder(package: str) -> Path:
+    return Path(import_module(package).__path__[0])

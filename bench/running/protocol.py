@@ -1,0 +1,42 @@
+"""What passes between the runner and a worker process."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+Result = TypeVar("Result", covariant=True)
+
+Watch = Callable[[str, int], AbstractContextManager[None]]
+"""Wraps a call of a front-end's code. It takes a phrase such as "on utterance X", and how many
+time limits the call may take. Whatever goes wrong inside is that front-end's failure."""
+
+
+class Task(Protocol[Result]):
+    """Plain data that says what a worker is to do."""
+
+    @property
+    def plugin(self) -> str | None:
+        """The outside code that it runs, if any. A worker that has run some runs no other."""
+
+    def run(self, watch: Watch) -> Result: ...
+
+
+class FrontendError(Exception):
+    """A front-end raised, broke the contract, ended its process or hung. Others can go on."""
+
+
+@dataclass(frozen=True)
+class Watching:
+    """A worker enters a front-end's code or, with no phrase, has left it."""
+
+    phrase: str | None = None
+    limits: int = 1
+
+
+@dataclass(frozen=True)
+class Finished:
+    """A task's result, or the exception to raise in its place."""
+
+    result: object = None
+    error: Exception | None = None

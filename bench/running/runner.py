@@ -1,0 +1,136 @@
+"""The main job: score front-ends on a track, and save their entries."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from arraybench.bench.cores import job_count
+from arraybench.bench.results import storage
+from arraybench.bench.results.entry import DEFAULT_FEATURES, Entry
+from arraybench.bench.results.references import FILE_NAME, References
+from arraybench.bench.running.cache import Cache, cache_limit
+from arraybench.bench.running.corpus import Corpus
+from arraybench.bench.running.enhancers import Profile
+from arraybench.bench.running.evaluation import Evaluation, Recognizer
+from arraybench.bench.running.pool import Pool
+from arraybench.bench.running.protocol import FrontendError
+from arraybench.bench.running.tasks import Describe
+from arraybench.corpora.splits import Split
+from arraybench.errors import UserError, choice
+from arraybench.frontends.features import FEATURE_KINDS
+from arraybench.frontends.plugin import check_microphone_count
+from arraybench.frontends.registry import MONO, is_built_in
+from arraybench.frontends.specs import Spec, parse_specs
+from arraybench.progress import Progress, silent
+
+DEFAULT_FRONTENDS = ("das", "das-postfilter")
+DEFAULT_TIMEOUT = 60.0
+MAX_TIMEOUT = 86_400.0
+
+
+@dataclass
+class Run:
+    """The outcome of `run`. The first entry is the baseline."""
+
+    references: References
+    folder: Path
+    entries: list[Entry] = field(default_factory=list)
+    failures: dict[str, str] = field(default_factory=dict)
+    """Why each front-end without an entry failed."""
+
+    def file(self, entry: Entry) -> Path:
+        return self.folder / entry.file_name
+
+
+def run(
+    frontends: str | Iterable[str | Path] = (),
+    *,
+    speech: str | Path = "synthetic",
+    environment: str | Path = "car",
+    recognizer: Recognizer = "fixed",
+    features: str = DEFAULT_FEATURES,
+    channels: Sequence[int] | None = None,
+    split: Split = "test",
+    size: str = "paper",
+    seed: int = 0,
+    jobs: int | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    out: str | Path = "runs",
+    progress: Progress = silent,
+) -> Run:
+    """Score `mono` and the named front-ends, and write one entry for each under `out`.
+
+    A front-end that fails does so alone, and is found in `Run.failures`. The arguments are those
+    of `arraybench run`; `timeout` is the seconds that a front-end may take over one utterance.
+    """
+    specs = _specs([frontends] if isinstance(frontends, str) else list(frontends))
+    recognizer = choice("recognizer", recognizer, ("fixed", "retrained"))
+    features = choice("feature kind", features, FEATURE_KINDS)
+    if not 0 < timeout <= MAX_TIMEOUT:
+        raise UserError(f"--timeout must be above 0 and at most {MAX_TIMEOUT:g} seconds.")
+    limit = cache_limit()
+
+    with Pool(job_count(jobs), timeout) as pool:
+        profiles, failures = _profiles(specs, pool)
+        corpus = Corpus.plan(speech, environment, size, seed, split, progress)
+        microphones = len(corpus.setup.positions)
+        picked = _picked_channels(channels, microphones)
+        for profile in profiles:
+            check_microphone_count(profile.declaration, len(picked) if picked else microphones)
+
+        references = corpus.references
+        folder = Path(out, references.track.folder_name(references.fingerprint))
+        storage.save(folder / FILE_NAME, references)
+        outcome = Run(references, folder, failures=failures)
+        evaluation = Evaluation(corpus, pool, progress)
+        baseline = (describe(Spec(MONO), pool), DEFAULT_FEATURES)
+        others = ((profile, features) for profile in profiles)
+        for profile, kind in [baseline, *(system for system in others if system != baseline)]:
+            try:
+                entry = evaluation.entry(profile, recognizer, kind, picked)
+            except FrontendError as error:
+                failures[str(profile.spec)] = f"'{profile.frontend.name}' failed {error}"
+            else:
+                storage.save(outcome.file(entry), entry)
+                outcome.entries.append(entry)
+    Cache().trim(limit)
+    return outcome
+
+
+def describe(spec: Spec, pool: Pool) -> Profile:
+    """What a front-end is. Only our own code is imported into this process."""
+    if is_built_in(spec):
+        return Describe(spec).run(lambda phrase, limits: nullcontext())
+    (profile,) = pool.map([Describe(spec)])
+    return profile
+
+
+def _specs(names: list[str | Path]) -> list[Spec]:
+    specs = [spec for name in names or DEFAULT_FRONTENDS for spec in parse_specs(str(name))]
+    specs = [replace(s, name=(s.name or "").lower()) if is_built_in(s) else s for s in specs]
+    if any(spec.name == MONO and spec.parameters and not spec.path for spec in specs):
+        raise UserError("'mono' has no parameters. To pick microphones, use --channels.")
+    return list(dict.fromkeys(specs))
+
+
+def _profiles(specs: list[Spec], pool: Pool) -> tuple[list[Profile], dict[str, str]]:
+    profiles, failures = [], {}
+    for spec in specs:
+        try:
+            profiles.append(describe(spec, pool))
+        except FrontendError as error:
+            failures[str(spec)] = f"'{spec}' failed {error}"
+    return profiles, failures
+
+
+def _picked_channels(channels: Sequence[int] | None, microphones: int) -> tuple[int, ...] | None:
+    """None stands for all, in their order."""
+    if channels is None or list(channels) == list(range(microphones)):
+        return None
+    if not channels or len(set(channels) & set(range(microphones))) < len(channels):
+        raise UserError(
+            f"--channels takes different numbers from 0 to {microphones - 1}, "
+            f"not {','.join(map(str, channels))}."
+        )
+    return tuple(channels)

@@ -1,0 +1,1 @@
+"""Single steps of the benchmark, from files to files."""

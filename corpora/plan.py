@@ -1,0 +1,105 @@
+"""The utterances of a corpus, before any audio is made: who says what, where, in which noise."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import cycle, zip_longest
+from typing import TypeVar
+
+import numpy as np
+
+from arraybench.audio import SAMPLE_RATE
+from arraybench.corpora.environment import Environment
+from arraybench.corpora.speech import Recording, Speech
+from arraybench.seeding import generator
+from arraybench.transcripts import Words
+
+SIZES = {"quick": (200, 100), "paper": (1016, 428), "large": (2032, 2140)}
+"""Training and test utterances."""
+
+_LONGEST_STRING = 7
+_LONGEST_GAP = round(0.15 * SAMPLE_RATE)
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Utterance:
+    """Everything that is drawn for one utterance, except its noise. Lengths are in samples."""
+
+    id: str
+    speaker: str
+    recordings: tuple[Recording, ...]
+    gaps: tuple[int, ...] | None
+    """The pause before each isolated word. None for a recording that is used as it is."""
+    seat: str
+    situation: str
+    snr_db: float
+    lead: int
+
+    @property
+    def words(self) -> Words:
+        return tuple(word for recording in self.recordings for word in recording.words)
+
+
+def plan_utterances(
+    speech: Speech,
+    speakers: Sequence[str],
+    environment: Environment,
+    part: str,
+    count: int,
+    seed: int,
+) -> list[Utterance]:
+    """`count` utterances of some speakers, sorted by id. A larger count only adds to them.
+
+    What is said does not depend on the environment, so that two environments compare pairwise.
+    """
+    utterances = []
+    for index, (speaker, recordings) in zip(
+        range(count), _recordings(speech, speakers, part, seed), strict=False
+    ):
+        name = _utterance_id(speaker, part, index)
+        random = generator(seed, name, "conditions")
+        mixing = environment.mixing
+        utterances.append(
+            Utterance(
+                id=name,
+                speaker=speaker,
+                recordings=recordings,
+                snr_db=round(random.uniform(*mixing.snr_db), 2),
+                lead=round(random.uniform(*mixing.lead) * SAMPLE_RATE),
+                seat=_pick(list(environment.seats), random),
+                situation=_pick(list(environment.situations), random),
+                gaps=_gaps(len(recordings), random) if speech.isolated else None,
+            )
+        )
+    return sorted(utterances, key=lambda utterance: utterance.id)
+
+
+def _recordings(
+    speech: Speech, speakers: Sequence[str], part: str, seed: int
+) -> Iterator[tuple[str, tuple[Recording, ...]]]:
+    """Speakers take turns to say random strings, or all recordings take turns as they are."""
+    own: dict[str, list[Recording]] = {speaker: [] for speaker in speakers}
+    for recording in sorted(speech.recordings, key=lambda recording: recording.id):
+        if recording.speaker in own:
+            own[recording.speaker].append(recording)
+    if not speech.isolated:
+        turns = (r for turn in zip_longest(*own.values()) for r in turn if r is not None)
+        yield from ((recording.speaker, (recording,)) for recording in cycle(turns))
+    for index, speaker in enumerate(cycle(speakers)):
+        random = generator(seed, _utterance_id(speaker, part, index), "words")
+        length = _pick(range(1, _LONGEST_STRING + 1), random)
+        yield speaker, tuple(_pick(own[speaker], random) for _ in range(length))
+
+
+def _utterance_id(speaker: str, part: str, index: int) -> str:
+    return f"{speaker}-{part}{index:05}"
+
+
+def _gaps(words: int, random: np.random.Generator) -> tuple[int, ...]:
+    return (0, *(_pick(range(_LONGEST_GAP), random) for _ in range(words - 1)))
+
+
+def _pick(items: Sequence[Item], random: np.random.Generator) -> Item:
+    """It takes exactly one draw, however many items there are."""
+    return items[int(random.random() * len(items))]

@@ -1,0 +1,81 @@
+"""Small records that describe clean speech without loading it."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from arraybench.arrays import Floats
+from arraybench.audio import read_audio, resample
+from arraybench.errors import UserError
+from arraybench.transcripts import Words
+
+DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+AUDIO_SUFFIXES = (".wav", ".flac")
+
+
+@dataclass(frozen=True)
+class Recording:
+    """One speaker saying some words, in a file or in the samples `start` to `stop` of one."""
+
+    id: str
+    speaker: str
+    words: Words
+    path: Path
+    start: int = 0
+    stop: int | None = None
+
+    def load(self) -> Floats:
+        """The samples at 8 kHz."""
+        audio, rate = read_audio(self.path, self.start, self.stop)
+        if len(audio) != 1:
+            raise UserError(f"{self.path} has {len(audio)} channels, but clean speech has one.")
+        if not audio.any():
+            raise UserError(f"{self.path} is silent where '{self.id}' should be. Leave it out.")
+        return resample(audio[0], rate)
+
+
+@dataclass(frozen=True)
+class Speech:
+    """A source of clean speech."""
+
+    name: str
+    recordings: tuple[Recording, ...]
+    sexes: Mapping[str, str] = field(default_factory=dict)
+    """Of the speakers, where known. Each sex is split on its own."""
+    caveat: str = ""
+    """What a reader of results on this source must know."""
+
+    @cached_property
+    def isolated(self) -> bool:
+        """Whether every recording is one word. Those are joined into strings."""
+        return all(len(recording.words) == 1 for recording in self.recordings)
+
+
+def samples_digest(recordings: Iterable[Recording]) -> str:
+    """A digest of what is said and of the decoded samples. File formats and folders don't count."""
+    digest = hashlib.sha256()
+    path = None
+    for recording in sorted(recordings, key=lambda recording: recording.id):
+        if recording.path != path:
+            path = recording.path
+            audio, rate = read_audio(path)
+        digest.update(f"{recording.id} {recording.speaker} {recording.words} {rate}".encode())
+        digest.update(audio[:, recording.start : recording.stop].astype("<f4").tobytes())
+    return digest.hexdigest()
+
+
+def audio_files(folder: Path, pattern: str) -> list[Path]:
+    """The audio files that match a glob, in order. A WAV and a FLAC of one name count once."""
+    paths = (path for path in folder.glob(pattern) if path.suffix.lower() in AUDIO_SUFFIXES)
+    visible = sorted((path for path in paths if not path.name.startswith(".")), key=str)
+    return list({(path.parent.name, path.stem): path for path in visible}.values())
+
+
+def numbered_digits(folder: Path, subfolders: str) -> tuple[Recording, ...]:
+    """The recordings in files named DIGIT_SPEAKER_TAKE, below the subfolders that match a glob."""
+    return tuple(
+        Recording(path.stem, path.stem.split("_")[1], (DIGITS[int(path.stem[0])],), path)
+        for path in audio_files(folder, f"{subfolders}/[0-9]_*_*")
+    )

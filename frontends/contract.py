@@ -1,0 +1,122 @@
+"""What a front-end is given, and how it declares itself."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeVar, get_args
+
+import numpy as np
+
+from arraybench.arrays import Floats
+from arraybench.geometry import MAX_MICROPHONES, arrival_delays
+
+Output = Literal["waveform", "features"]
+Need = Literal["delays", "speech", "noise"]
+Target = TypeVar("Target", bound=Callable[..., Any])
+
+DECLARATION = "__arraybench_frontend__"
+"""The attribute in which a front-end carries its `Declaration`."""
+
+
+class ContractError(Exception):
+    """A front-end's output is not what it declared. The message says how to mend that."""
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """What a car's maker would know. Positions are in metres."""
+
+    sample_rate: int
+    positions: Floats
+    """(microphones, 3)."""
+    orientations: Floats
+    """(microphones, 3): the unit vector along which each microphone is aimed."""
+    talker: Floats
+    """(3,): where the mouth is expected, not where it is."""
+
+    @property
+    def nominal_delays(self) -> Floats:
+        """Seconds by which each microphone hears the nominal talker later than the average one."""
+        return arrival_delays(self.positions, self.talker)
+
+    def of_channels(self, channels: Collection[int]) -> "Setup":
+        """The setup of some of the microphones."""
+        rows = np.array(channels)
+        return replace(self, positions=self.positions[rows], orientations=self.orientations[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Oracle:
+    """The truth about an utterance, for bounds. What a front-end did not declare is None."""
+
+    delays: Floats | None = None
+    """(microphones,): seconds by which each hears the talker later than the average one."""
+    speech: Floats | None = None
+    """(microphones, samples). With `noise` it adds up to the audio."""
+    noise: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """The arguments of `frontend`."""
+
+    name: str
+    output: Output = "waveform"
+    sample_rate: int = 8000
+    microphones: Collection[int] = range(1, MAX_MICROPHONES + 1)
+    max_workers: int | None = None
+    oracle: Collection[Need] = ()
+    training_data: str = ""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str) or not self.name.strip():
+            raise TypeError('a front-end needs a name, as in @frontend("my-name")')
+        if self.output not in get_args(Output):
+            raise ValueError(f"output must be one of {get_args(Output)}, not {self.output!r}")
+        if not set(self.oracle) <= set(get_args(Need)):
+            raise ValueError(f"oracle must be a list from {get_args(Need)}, not {self.oracle!r}")
+        if not 8000 <= self.sample_rate <= 96000:
+            raise ValueError(f"sample_rate must be from 8000 to 96000 Hz, not {self.sample_rate}")
+        if not isinstance(self.microphones, Collection) or not self.microphones:
+            raise TypeError("microphones must be the supported counts, as in [4] or range(2, 9)")
+        if self.max_workers is not None and self.max_workers < 1:
+            raise ValueError("max_workers must be at least 1")
+
+
+def frontend(
+    name: str,
+    *,
+    output: Output = "waveform",
+    sample_rate: int = 8000,
+    microphones: Collection[int] = Declaration.microphones,
+    max_workers: int | None = None,
+    oracle: Collection[Need] = (),
+    training_data: str = "",
+) -> Callable[[Target], Target]:
+    """Declare a function `(audio, setup, *, parameters)` as a front-end, and leave it unchanged.
+
+    A class works too. It is built once per worker, with the parameters, and its instance is called
+    with `(audio, setup)`. No state may survive an utterance.
+
+    Args:
+        name: What tables call it.
+        output: One "waveform" of the input's length, or (frames, columns) "features".
+        sample_rate: The rate that it wants. Its input and output are resampled around it.
+        microphones: The numbers of microphones that it supports.
+        max_workers: At most this many copies run at once, as a model on a GPU may need.
+        oracle: What it needs of an `Oracle`, its third argument. It is then a bound, never ranked.
+        training_data: What it was trained on, for the leaderboard.
+    """
+    declaration = Declaration(
+        name, output, sample_rate, microphones, max_workers, oracle, training_data
+    )
+
+    def declare(target: Target) -> Target:
+        setattr(target, DECLARATION, declaration)
+        return target
+
+    return declare
+
+
+def description_of(target: object) -> str:
+    """The first paragraph of a plugin's docstring."""
+    return " ".join((target.__doc__ or "").strip().split("\n\n")[0].split())
