@@ -52,6 +52,8 @@ def read_transcripts(path: Path) -> dict[str, Words]:
         if line.strip()
     ]
     marks = [index for index, (_, line) in enumerate(lines) if line.upper() == _MLF_MARK]
+    if not marks and any(line == "." for _, line in lines):
+        raise UserError(f"{path} has the dots of an MLF, but not its first line, {_MLF_MARK}.")
     entries = _mlf_entries(path, lines[marks[0] :]) if marks else _text_entries(lines)
     transcripts: dict[str, Words] = {}
     for number, utterance, names in entries:
