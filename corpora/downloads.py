@@ -19,14 +19,14 @@ _MEGABYTE = 10**6
 
 @dataclass(frozen=True)
 class Download:
-    """A ZIP archive, and the part of it that is kept."""
+    """A ZIP archive and the part of it that is kept, or a folder on a server and files in it."""
 
     name: str
     url: str
     megabytes: int
     """The archive's rough size, since servers that pack on demand don't state it."""
     patterns: tuple[str, ...]
-    """Globs of the files to keep, below the archive's top folder."""
+    """Globs of the files to keep, below the archive's top folder. Else the files' names."""
     is_intact: Callable[[Path], bool]
     """Whether a folder holds the published content."""
 
@@ -39,7 +39,7 @@ class Download:
             folder.parent.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(prefix=".download-", dir=folder.parent) as scratch:
                 unpacked = Path(scratch, self.name)
-                self._unpack(self._fetch(Path(scratch), progress), unpacked)
+                self._fill(unpacked, progress)
                 if not self.is_intact(unpacked):
                     raise UserError("its content is not the published one")
                 if not _has_content(folder):  # Another run may have been quicker.
@@ -49,19 +49,19 @@ class Download:
         except (OSError, UserError, zipfile.BadZipFile, zlib.error) as error:
             raise UserError(
                 f"Cannot download '{self.name}': {_cause(error)}. Nothing was kept. Try again, or "
-                f"fetch {self.url} yourself and put the content of its top folder in {folder}. "
+                f"fetch {self.url} yourself and put its top folder's content in {folder}. "
                 "ARRAYBENCH_DATA chooses another place."
             ) from error
         return folder
 
-    def _fetch(self, scratch: Path, progress: Progress) -> Path:
-        import pooch
-
-        pooch.get_logger().setLevel(logging.WARNING)
-        bar = _Bar(f"Downloading {self.name} (MB)", self.megabytes, progress)
-        downloader = pooch.HTTPDownloader(bar, chunk_size=2**18, timeout=_TIMEOUT_SECONDS)
-        # Archives packed on demand change with the packer, so the samples are checked instead.
-        return Path(pooch.retrieve(self.url, None, "archive.zip", scratch, downloader=downloader))
+    def _fill(self, folder: Path, progress: Progress) -> None:
+        if self.url.endswith(".zip"):
+            bar = _Bar(f"Downloading {self.name} (MB)", self.megabytes, progress)
+            self._unpack(_fetch(self.url, folder.with_suffix(".zip"), bar), folder)
+            return
+        for done, name in enumerate(self.patterns):
+            progress(f"Downloading {self.name}", done, len(self.patterns))
+            _fetch(f"{self.url}/{name}", folder / name, None)
 
     def _unpack(self, archive_path: Path, folder: Path) -> None:
         folder.mkdir()
@@ -80,6 +80,20 @@ class Download:
 def github_archive(repository: str, commit: str) -> str:
     """The address of one commit's files."""
     return f"https://github.com/{repository}/archive/{commit}.zip"
+
+
+def github_folder(repository: str, commit: str, folder: str) -> str:
+    """The address of one folder's files, at one commit."""
+    return f"https://raw.githubusercontent.com/{repository}/{commit}/{folder}"
+
+
+def _fetch(url: str, path: Path, bar: "_Bar | None") -> Path:
+    import pooch
+
+    pooch.get_logger().setLevel(logging.WARNING)
+    downloader = pooch.HTTPDownloader(bar or False, chunk_size=2**18, timeout=_TIMEOUT_SECONDS)
+    # Archives packed on demand change with the packer, so the samples are checked instead.
+    return Path(pooch.retrieve(url, None, path.name, path.parent, downloader=downloader))
 
 
 def _has_content(folder: Path) -> bool:

@@ -25,6 +25,7 @@ def _ordered(bounds: tuple[float, float]) -> tuple[float, float]:
     return min(bounds), max(bounds)
 
 
+Pattern = Literal["omni", "cardioid"]
 Point = tuple[float, float, float]
 Length = Annotated[float, Field(ge=0)]
 Seconds = Annotated[float, Field(ge=0, le=10)]
@@ -80,9 +81,9 @@ class Array(Record):
 
     layout: tuple[Point, ...]
     centre: Point = (0, 0, 0)
-    pattern: Annotated[Literal["omni", "cardioid"], AnyCase] = "omni"
+    pattern: Annotated[Pattern, AnyCase] = "omni"
     aim: Point | None = None
-    gain_spread_db: float = Field(0, ge=0, le=60)
+    gain_spread_db: float = Field(default=0, ge=0, le=60)
 
     @property
     def positions(self) -> Floats:
@@ -119,10 +120,10 @@ class Noise(Record):
     field: Annotated[Literal["diffuse", "uncorrelated", "point"], AnyCase]
     position: Point | None = None
     highpass_hz: Frequency = 1
-    corners_hz: tuple[Frequency, ...] = Field((), max_length=4)
+    corners_hz: tuple[Frequency, ...] = Field(default=(), max_length=4)
     level_db: DecibelRange = (0, 0)
     """At the microphones, relative to the situation's other noises."""
-    drift_db: float = Field(0, ge=0, le=60)
+    drift_db: float = Field(default=0, ge=0, le=60)
 
     @model_validator(mode="after")
     def _placed(self) -> Self:

@@ -1,12 +1,11 @@
 """Reading an environment from TOML: a built-in one by its name, or a user's file."""
 
-import tomllib
 from pathlib import Path
 from typing import Any
 
 from arraybench.corpora.environment import Environment
 from arraybench.errors import UserError, suggestion
-from arraybench.files import read_text
+from arraybench.files import read_toml
 from arraybench.layouts import parse_layout
 from arraybench.validation import validating
 
@@ -32,10 +31,7 @@ def _read_table(path: Path, heirs: tuple[Path, ...]) -> Table:
     """The file's keys, laid over those of the environment that it `extends`."""
     if path.resolve() in heirs:
         raise UserError(f"{path} extends itself.")
-    try:
-        table = _lower_keys(path, tomllib.loads(read_text(path)))
-    except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{path} is not valid TOML: {error}.") from error
+    table = _lower_keys(path, read_toml(path))
     array = table.get("array")
     if isinstance(array, dict) and isinstance(array.get("layout"), str):
         array["layout"] = parse_layout(array["layout"], path.parent).round(9).tolist()

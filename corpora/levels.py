@@ -22,6 +22,12 @@ def active_power(audio: Floats) -> float:
     return float(powers[active].mean())
 
 
+def speech_activity(signal: Floats) -> Flags:
+    """For each sample of one clean channel, whether it counts as active speech."""
+    active = np.repeat(_activity(signal[None])[1], _FRAME)[: len(signal)]
+    return np.pad(active, (0, len(signal) - len(active)))
+
+
 def without_silence(clip: Floats) -> Floats:
     """One channel without its silent ends, faded so that a cut makes no click."""
     frames = np.flatnonzero(_activity(clip[None])[1])

@@ -1,5 +1,6 @@
 """The multi-channel environment adapted database: speech through responses, plus noise."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -33,6 +34,11 @@ class Scene:
     def mixture(self) -> Floats:
         return self.speech + self.noise
 
+    @property
+    def snr_db(self) -> float:
+        """Active speech against noise, over all channels."""
+        return float(10 * np.log10(active_power(self.speech) / power(self.noise)))
+
 
 class Generator:
     """Makes the audio of planned utterances. Each depends on the seed and on itself alone."""
@@ -46,7 +52,7 @@ class Generator:
     def scene(self, utterance: Utterance) -> Scene:
         environment = self._environment
         mouth, gains = self._talker(utterance)
-        clean = self._clean(utterance)
+        clean = clean_signal(utterance, self._word)
         heard = convolve(clean, gains * responses_in(environment, tuple(mouth)))
 
         samples = utterance.lead + len(clean) + round(environment.mixing.tail * SAMPLE_RATE)
@@ -69,13 +75,15 @@ class Generator:
         decibels = random.uniform(-0.5, 0.5, (len(array.layout), 1)) * array.gain_spread_db
         return mouth, (10 ** (decibels / 20)).astype(np.float32)
 
-    def _clean(self, utterance: Utterance) -> Floats:
-        if utterance.gaps is None:
-            return utterance.recordings[0].load()
-        pairs = zip(utterance.gaps, utterance.recordings, strict=True)
-        pieces = ((np.zeros(gap, np.float32), self._word(recording)) for gap, recording in pairs)
-        return np.concatenate([piece for pair in pieces for piece in pair])
-
 
 def _trimmed(recording: Recording) -> Floats:
     return without_silence(recording.load())
+
+
+def clean_signal(utterance: Utterance, word: Callable[[Recording], Floats] = _trimmed) -> Floats:
+    """What the speaker says, as (samples,), with no room and no noise."""
+    if utterance.gaps is None:
+        return utterance.recordings[0].load()
+    pairs = zip(utterance.gaps, utterance.recordings, strict=True)
+    pieces = ((np.zeros(gap, np.float32), word(recording)) for gap, recording in pairs)
+    return np.concatenate([piece for pair in pieces for piece in pair])

@@ -30,7 +30,7 @@ def situation_noise(
         level = 10 ** (random.uniform(*noise.level_db) / 10)
         signal = _stationary(environment, noise, samples, random)
         if noise.drift_db:
-            signal = signal * _drift(noise.drift_db, samples, random)
+            signal = signal * drift(noise.drift_db, samples, random)
         total += signal * np.float32(np.sqrt(level / power(signal)))
     return total
 
@@ -78,7 +78,8 @@ def _stationary(
     return np.asarray(scipy.fft.irfft(spectra, length)[:, :samples])
 
 
-def _drift(decibels: float, samples: int, random: np.random.Generator) -> Floats:
+def drift(decibels: float, samples: int, random: np.random.Generator) -> Floats:
+    """(samples,) gains that wander within ±`decibels`."""
     levels = random.uniform(-decibels, decibels, samples // _DRIFT_STEP + 2)
     gains = (10 ** (levels / 20)).astype(np.float32)
     ramp = np.arange(_DRIFT_STEP, dtype=np.float32) / _DRIFT_STEP

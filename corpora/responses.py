@@ -1,14 +1,16 @@
 """Impulse responses, (channels, taps), and their use."""
 
 from functools import lru_cache
-from typing import Literal
 
 import numpy as np
 import scipy
 
 from arraybench.arrays import Floats
 from arraybench.audio import SAMPLE_RATE
-from arraybench.corpora.environment import Cabin, Environment, Point
+from arraybench.corpora.environment import Cabin, Environment, Pattern, Point
+
+LATENCY = 40
+"""Simulated responses start this many samples late, to fit their fractional delays."""
 
 
 def simulate_responses(
@@ -16,16 +18,20 @@ def simulate_responses(
     source: Floats,
     positions: Floats,
     orientations: Floats,
-    pattern: Literal["omni", "cardioid"] = "omni",
+    pattern: Pattern = "omni",
+    order: int | None = None,
 ) -> Floats:
-    """By the image method. All channels start 40 samples late, to fit the fractional delays."""
+    """By the image method. `order` limits the reflections, which else fill the reverberation."""
     import pyroomacoustics
 
     # Threads would sum the images in an order that depends on their number.
     pyroomacoustics.constants.set("num_threads", 1)
     walls = pyroomacoustics.Material(cabin.shortest_rt60 / cabin.rt60)
     room = pyroomacoustics.ShoeBox(
-        cabin.size, fs=SAMPLE_RATE, materials=walls, max_order=cabin.reflections
+        cabin.size,
+        fs=SAMPLE_RATE,
+        materials=walls,
+        max_order=cabin.reflections if order is None else order,
     )
     room.add_source(source)
     cardioids = [pyroomacoustics.directivities.Cardioid(aim) for aim in orientations]
@@ -51,6 +57,12 @@ def convolve(signal: Floats, responses: Floats) -> Floats:
     return np.asarray(scipy.fft.irfft(spectra, size)[:, :length])
 
 
+def arrival(responses: Floats) -> int:
+    """The sample at which the direct sound reaches the first of the channels."""
+    magnitudes = abs(responses).max(axis=0)
+    return int(np.argmax(magnitudes > magnitudes.max() / 3))
+
+
 def _points(rows: Floats) -> tuple[Point, ...]:
     return tuple((x, y, z) for x, y, z in rows.tolist())
 
@@ -61,7 +73,7 @@ def _remembered(
     source: Point,
     positions: tuple[Point, ...],
     orientations: tuple[Point, ...],
-    pattern: Literal["omni", "cardioid"],
+    pattern: Pattern,
 ) -> Floats:
     return simulate_responses(
         cabin, np.array(source), np.array(positions), np.array(orientations), pattern

@@ -1,5 +1,5 @@
-"""Front-ends: the plugin contract, and the built-in ones."""
+"""Front-ends and localizers: the plugin contract, and the built-in ones."""
 
-from arraybench.frontends.contract import Oracle, Setup, frontend
+from arraybench.frontends.contract import Localization, Oracle, Setup, frontend, localizer
 
-__all__ = ["Oracle", "Setup", "frontend"]
+__all__ = ["Localization", "Oracle", "Setup", "frontend", "localizer"]

@@ -55,13 +55,25 @@ class Oracle:
     noise: Floats | None = None
 
 
+@dataclass(frozen=True, eq=False)
+class Localization:
+    """A localizer's estimates. Each may rest only on the audio up to its time."""
+
+    times: Floats
+    """(frames,): seconds from the start, rising."""
+    delays: Floats
+    """(frames, microphones): seconds by which each hears the talker later than the average one."""
+    confidence: Floats
+    """(frames,): up to 1, and 0 where there is no estimate."""
+
+
 @dataclass(frozen=True)
 class Declaration:
     """The arguments of `frontend`."""
 
     name: str
-    output: Output = "waveform"
-    sample_rate: int = 8000
+    output: Output | Literal["localization"] = "waveform"
+    sample_rate: int | None = None
     microphones: Collection[int] = range(1, MAX_MICROPHONES + 1)
     max_workers: int | None = None
     oracle: Collection[Need] = ()
@@ -69,12 +81,12 @@ class Declaration:
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():
-            raise TypeError('a front-end needs a name, as in @frontend("my-name")')
-        if self.output not in get_args(Output):
+            raise TypeError('a plugin needs a name, as in @frontend("my-name")')
+        if self.output not in (*get_args(Output), "localization"):
             raise ValueError(f"output must be one of {get_args(Output)}, not {self.output!r}")
         if not set(self.oracle) <= set(get_args(Need)):
             raise ValueError(f"oracle must be a list from {get_args(Need)}, not {self.oracle!r}")
-        if not 8000 <= self.sample_rate <= 96000:
+        if self.sample_rate is not None and not 8000 <= self.sample_rate <= 96000:
             raise ValueError(f"sample_rate must be from 8000 to 96000 Hz, not {self.sample_rate}")
         if not isinstance(self.microphones, Collection) or not self.microphones:
             raise TypeError("microphones must be the supported counts, as in [4] or range(2, 9)")
@@ -86,7 +98,7 @@ def frontend(
     name: str,
     *,
     output: Output = "waveform",
-    sample_rate: int = 8000,
+    sample_rate: int | None = None,
     microphones: Collection[int] = Declaration.microphones,
     max_workers: int | None = None,
     oracle: Collection[Need] = (),
@@ -100,16 +112,28 @@ def frontend(
     Args:
         name: What tables call it.
         output: One "waveform" of the input's length, or (frames, columns) "features".
-        sample_rate: The rate that it wants. Its input and output are resampled around it.
+        sample_rate: The one rate that it works at, if any. Audio is resampled around it.
         microphones: The numbers of microphones that it supports.
         max_workers: At most this many copies run at once, as a model on a GPU may need.
         oracle: What it needs of an `Oracle`, its third argument. It is then a bound, never ranked.
         training_data: What it was trained on, for the leaderboard.
     """
-    declaration = Declaration(
-        name, output, sample_rate, microphones, max_workers, oracle, training_data
+    return _declaring(
+        Declaration(name, output, sample_rate, microphones, max_workers, oracle, training_data)
     )
 
+
+def localizer(
+    name: str,
+    *,
+    sample_rate: int | None = None,
+    microphones: Collection[int] = Declaration.microphones,
+) -> Callable[[Target], Target]:
+    """Declare a function or class like a front-end's, which returns a `Localization`."""
+    return _declaring(Declaration(name, "localization", sample_rate, microphones))
+
+
+def _declaring(declaration: Declaration) -> Callable[[Target], Target]:
     def declare(target: Target) -> Target:
         setattr(target, DECLARATION, declaration)
         return target

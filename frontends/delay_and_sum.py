@@ -1,26 +1,20 @@
 """The front-ends of Höge et al.: delay-and-sum, with or without a Wiener post-filter."""
 
-from typing import Annotated
-
-from annotated_types import Interval
-
 from arraybench.arrays import Floats
+from arraybench.audio import SAMPLE_RATE
 from arraybench.frontends import Setup, frontend
-from arraybench.frontends.postfilter import Coherence, postfilter_gains
+from arraybench.frontends.postfilter import BelowOne, Coherence, Gain, Postfilter
 from arraybench.frontends.steering import align, steering_vectors
 from arraybench.stft import Stft
 
 STFT = Stft(block=200, fft_size=512)
-
-Gain = Annotated[float, Interval(ge=0, le=1)]
-BelowOne = Annotated[float, Interval(ge=0, lt=1)]
+"""At 8 kHz."""
 
 
 @frontend("das")
 def delay_and_sum(audio: Floats, setup: Setup) -> Floats:
     """Delay-and-sum, steered at the talker's nominal position."""
-    steering = steering_vectors(setup.nominal_delays[:, None], STFT.frequencies(setup.sample_rate))
-    return STFT.synthesise(align(STFT.analyse(audio), steering).mean(axis=0), audio.shape[1])
+    return summed(audio, setup, setup.nominal_delays[:, None])
 
 
 @frontend("das-postfilter")
@@ -28,23 +22,28 @@ def delay_and_sum_with_postfilter(
     audio: Floats,
     setup: Setup,
     *,
-    coherence: Coherence = "theoretical",
-    floor: Gain = 0.8,
-    smoothing: BelowOne = 0.8,
-    cap: BelowOne = 0.99,
+    coherence: Coherence = Postfilter.coherence,
+    floor: Gain = Postfilter.floor,
+    smoothing: BelowOne = Postfilter.smoothing,
+    cap: BelowOne = Postfilter.cap,
 ) -> Floats:
     """Delay-and-sum, then a Wiener post-filter from the coherence of the noise."""
-    frequencies = STFT.frequencies(setup.sample_rate)
-    steering = steering_vectors(setup.nominal_delays[:, None], frequencies)
-    aligned = align(STFT.analyse(audio), steering)
-    gains = postfilter_gains(
-        aligned,
-        steering,
-        setup.positions,
-        frequencies,
-        coherence=coherence,
-        cap=cap,
-        smoothing=smoothing,
-        floor=floor,
-    )
-    return STFT.synthesise(gains * aligned.mean(axis=0), audio.shape[1])
+    postfilter = Postfilter(coherence, floor, smoothing, cap)
+    return summed(audio, setup, setup.nominal_delays[:, None], postfilter)
+
+
+def summed(
+    audio: Floats, setup: Setup, delays: Floats, postfilter: Postfilter | None = None
+) -> Floats:
+    """The mean of the channels, less their (channels, 1 or frames) delays.
+
+    The blocks overlap, so a change of the delays is a cross-fade and makes no click.
+    """
+    stft = STFT.scaled(setup.sample_rate / SAMPLE_RATE)
+    frequencies = stft.frequencies(setup.sample_rate)
+    steering = steering_vectors(delays, frequencies)
+    aligned = align(stft.analyse(audio), steering)
+    output = aligned.mean(axis=0)
+    if postfilter:
+        output *= postfilter.gains(aligned, steering, setup.positions, frequencies)
+    return stft.synthesise(output, audio.shape[1])

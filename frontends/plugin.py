@@ -1,7 +1,8 @@
-"""A front-end with its parameters set, held to the contract."""
+"""A front-end or localizer with its parameters set, held to the contract."""
 
 import inspect
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -16,11 +17,12 @@ from arraybench.frontends.contract import (
     DECLARATION,
     ContractError,
     Declaration,
+    Localization,
     Oracle,
     Setup,
     description_of,
 )
-from arraybench.frontends.registry import Target, find
+from arraybench.frontends.registry import FRONTENDS, Registry, Target
 from arraybench.frontends.specs import Spec
 
 MAX_FEATURE_COLUMNS = 1024
@@ -35,8 +37,8 @@ class Plugin:
     _built: Callable[..., Any] | None = None
 
     @classmethod
-    def load(cls, spec: Spec) -> "Plugin":
-        target = find(spec)
+    def load(cls, spec: Spec, registry: Registry = FRONTENDS) -> "Plugin":
+        target = registry.find(spec)
         name = getattr(target, DECLARATION).name
         return cls(target, parameters.resolve(name, target, spec.parameters))
 
@@ -59,38 +61,49 @@ class Plugin:
 
     def __call__(self, audio: Floats, setup: Setup, oracle: Oracle | None = None) -> Floats:
         """One waveform at the rate and length of (channels, samples) `audio`, or features."""
-        declaration, rate = self.declaration, setup.sample_rate
+        output, samples = self._call(audio, setup, oracle)
+        if self.declaration.output == "features":
+            return checked_features(output)
+        waveform = checked_waveform(output, samples)
+        waveform = resample(
+            waveform, self.declaration.sample_rate or setup.sample_rate, setup.sample_rate
+        )
+        return with_length(waveform, audio.shape[1])
+
+    def localize(self, audio: Floats, setup: Setup) -> Localization:
+        """A localizer's estimates."""
+        found, _ = self._call(audio, setup, None)
+        if not isinstance(found, Localization):
+            raise ContractError(f"it returned {type(found).__name__}. Return a Localization.")
+        times, delays, confidence = (np.asarray(a, float) for a in vars(found).values())
+        if times.ndim != 1 or (delays.shape, confidence.shape) != (
+            (len(times), len(audio)),
+            times.shape,
+        ):
+            raise ContractError("return a time, a confidence and every channel's delay per frame.")
+        if not (np.diff(times) > 0).all() or not np.isfinite(delays[confidence != 0]).all():
+            raise ContractError("times must rise, and delays be finite where confidence is not 0.")
+        return Localization(times, np.where(confidence[:, None] > 0, delays, 0), confidence)
+
+    def _call(self, audio: Floats, setup: Setup, oracle: Oracle | None) -> tuple[Any, int]:
+        """Its output, and its input's length. It gets copies, which it may change in place."""
+        declaration = self.declaration
+        rate = declaration.sample_rate or setup.sample_rate
         check_microphone_count(declaration, len(audio))
 
-        def for_plugin(signal: Floats) -> Floats:
-            return np.array(resample(signal, rate, declaration.sample_rate), np.float32)
+        def at_its_rate(signal: Floats) -> Floats:
+            return np.array(resample(signal, setup.sample_rate, rate), np.float32)
 
-        # It gets copies, so that changing them in place harms nothing.
-        own_setup = replace(
-            setup.of_channels(range(len(audio))),
-            sample_rate=declaration.sample_rate,
-            talker=setup.talker.copy(),
-        )
-        own_audio = for_plugin(audio)
+        own_audio = at_its_rate(audio)
+        own_setup = replace(deepcopy(setup), sample_rate=rate)
         arguments: list[Any] = [own_audio, own_setup]
         if declaration.oracle:
-            truth: dict[str, Any] = {
-                need: getattr(oracle, need, None) for need in declaration.oracle
-            }
-            if any(value is None for value in truth.values()):
+            if oracle is None:
                 raise UserError(f"'{declaration.name}' is an oracle: it needs simulated audio.")
-            arguments.append(
-                Oracle(
-                    **{k: v.copy() if k == "delays" else for_plugin(v) for k, v in truth.items()}
-                )
-            )
-        samples = own_audio.shape[1]
-        output = self.build()(*arguments)
-
-        if declaration.output == "features":
-            return checked_features(output)
-        waveform = resample(checked_waveform(output, samples), declaration.sample_rate, rate)
-        return with_length(waveform, audio.shape[1])
+            truth: dict[str, Any] = {need: getattr(oracle, need) for need in declaration.oracle}
+            copies = {k: v.copy() if k == "delays" else at_its_rate(v) for k, v in truth.items()}
+            arguments.append(Oracle(**copies))
+        return self.build()(*arguments), own_audio.shape[1]
 
 
 def check_microphone_count(declaration: Declaration, count: int) -> None:

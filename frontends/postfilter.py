@@ -3,52 +3,60 @@
 With Γ = 0 it is Zelinski's (1988). Spectra are (channels, frames, bins), already aligned.
 """
 
+from dataclasses import dataclass
 from itertools import combinations
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
+from annotated_types import Interval
 
 from arraybench.arrays import Complexes, Floats
 from arraybench.coherence import diffuse_coherence, measured_coherence
 from arraybench.frontends.smoothing import smoothed
 
 Coherence = Literal["theoretical", "estimated", "none"]
+Gain = Annotated[float, Interval(ge=0, le=1)]
+BelowOne = Annotated[float, Interval(ge=0, lt=1)]
 
 _NOISE_SHARE = 0.2
 """The quietest frames of an utterance, which stand for its noise."""
 
 
-def postfilter_gains(
-    aligned: Complexes,
-    steering: Complexes,
-    positions: Floats,
-    frequencies: Floats,
-    *,
-    coherence: Coherence,
-    cap: float,
-    smoothing: float,
-    floor: float,
-) -> Floats:
-    """W = mean over pairs of Ps(ij) / mean over channels of Pii, as (frames, bins).
+@dataclass(frozen=True)
+class Postfilter:
+    """The defaults were the best on the dev split. A lower floor distorts more than it removes."""
 
-    Ps(ij) = (Re Pij - Re Γij (Pii + Pjj) / 2) / (1 - Re Γij), with Re Γij at most `cap`.
-    """
-    if len(aligned) < 2:
-        return np.ones(aligned.shape[1:], np.float32)
-    powers = aligned.real**2 + aligned.imag**2
-    unaligned = _noise_coherence(coherence, aligned, steering, positions, frequencies)
-    pairs = list(combinations(range(len(aligned)), 2))
-    speech = np.zeros(aligned.shape[1:], np.float32)
-    for i, j in pairs:
-        # Aligning the talker turns the phase of the noise too.
-        turned = unaligned[:, i, j] * steering[i].conj() * steering[j]
-        gamma = np.minimum(turned.real, cap).astype(np.float32)
-        cross = (aligned[i] * aligned[j].conj()).real
-        speech += (cross - gamma / 2 * (powers[i] + powers[j])) / (1 - gamma)
-    speech = smoothed(speech / len(pairs), smoothing)
-    total = smoothed(powers.mean(axis=0), smoothing)
-    gains = np.divide(speech, total, out=np.ones_like(total), where=total > 1e-30)
-    return np.asarray(gains.clip(floor, 1))
+    coherence: Coherence = "theoretical"
+    floor: float = 0.8
+    smoothing: float = 0.8
+    """The memory of the recursive estimates of the spectral densities."""
+    cap: float = 0.99
+    """On the real part of the coherence, which tends to 1 at low frequencies."""
+
+    def gains(
+        self, aligned: Complexes, steering: Complexes, positions: Floats, frequencies: Floats
+    ) -> Floats:
+        """W = mean over pairs of Ps(ij) / mean over channels of Pii, as (frames, bins).
+
+        Ps(ij) = (Re Pij - Re Γij (Pii + Pjj) / 2) / (1 - Re Γij).
+        """
+        if len(aligned) < 2:
+            return np.ones(aligned.shape[1:], np.float32)
+        powers = aligned.real**2 + aligned.imag**2
+        unaligned = _noise_coherence(self.coherence, aligned, steering, positions, frequencies)
+        unaligned = unaligned.astype(np.complex64)
+        pairs = list(combinations(range(len(aligned)), 2))
+        speech: Floats = np.zeros(aligned.shape[1:], np.float32)
+        for i, j in pairs:
+            # Aligning the talker turns the phase of the noise too.
+            turned = unaligned[:, i, j] * steering[i].conj() * steering[j]
+            gamma = np.minimum(turned.real, self.cap)
+            cross = (aligned[i] * aligned[j].conj()).real
+            speech += (cross - gamma / 2 * (powers[i] + powers[j])) / (1 - gamma)
+        speech = smoothed(speech / len(pairs), self.smoothing)
+        total = smoothed(powers.mean(axis=0), self.smoothing)
+        gains = np.divide(speech, total, out=np.ones_like(total), where=total > 1e-30)
+        return np.asarray(gains.clip(self.floor, 1))
 
 
 def _noise_coherence(

@@ -1,10 +1,11 @@
-"""Finding a front-end's function or class: built in, installed, or in a file."""
+"""Finding a plugin's function or class: built in, installed, or in a file."""
 
 import importlib
 import importlib.util
 import sys
 from collections.abc import Callable
-from functools import cache
+from dataclasses import dataclass
+from functools import cached_property
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from types import ModuleType
@@ -14,68 +15,94 @@ from arraybench.errors import UserError, listing, suggestion, unknown
 from arraybench.frontends.contract import DECLARATION
 from arraybench.frontends.specs import Spec
 
-ENTRY_POINT_GROUP = "arraybench.frontends"
 MONO = "mono"
 """The baseline. It has no function: the runner decodes each channel alone."""
 MONO_DESCRIPTION = "The baseline: each channel is decoded alone, and the errors are pooled."
 
-_BUILT_IN_MODULES = ("delay_and_sum",)
-
 Target = Callable[..., Any]
 
 
-@cache
-def built_in() -> dict[str, Target]:
-    """The front-ends that ship with arraybench, by name."""
-    modules = (importlib.import_module(f"{__package__}.{name}") for name in _BUILT_IN_MODULES)
-    return {name: target for module in modules for name, target in _declared(module).items()}
+@dataclass(frozen=True)
+class Registry:
+    """One kind of plugin."""
+
+    noun: str
+    decorator: str
+    outputs: tuple[str, ...]
+    modules: tuple[str, ...]
+    """Those of the built-in ones."""
+    reserved: tuple[str, ...] = ()
+
+    @cached_property
+    def built_in(self) -> dict[str, Target]:
+        modules = (importlib.import_module(f"{__package__}.{name}") for name in self.modules)
+        return {
+            name: target for module in modules for name, target in self._declared(module).items()
+        }
+
+    def installed(self) -> dict[str, EntryPoint]:
+        """Other packages' plugins, not yet imported. They cannot take a built-in's name."""
+        points = entry_points(group=f"arraybench.{self.decorator}s")
+        return {point.name: point for point in points if not self.is_built_in(Spec(point.name))}
+
+    def is_built_in(self, spec: Spec) -> bool:
+        return spec.path is None and (spec.name or "").lower() in {*self.reserved, *self.built_in}
+
+    def find(self, spec: Spec) -> Target:
+        """Import a plugin. That runs its module, which may raise anything."""
+        if spec.path is not None:
+            return self._pick(spec, _import_file(spec.path))
+        name = spec.name or ""
+        if name.lower() in self.built_in:
+            return self.built_in[name.lower()]
+        installed = self.installed()
+        if name not in installed:
+            raise unknown(self.noun, name, [*self.reserved, *self.built_in, *installed])
+        loaded: Target = installed[name].load()
+        if isinstance(loaded, ModuleType):
+            return self._pick(spec, loaded)
+        if not hasattr(loaded, DECLARATION):
+            raise TypeError(f'{installed[name].value} lacks its @{self.decorator}("{name}")')
+        return loaded
+
+    def _declared(self, module: ModuleType) -> dict[str, Target]:
+        """A module's own plugins. Those that it imports count only if it has none."""
+        declared = (value for value in vars(module).values() if DECLARATION in dir(value))
+        targets = [t for t in declared if getattr(t, DECLARATION).output in self.outputs]
+        own = [target for target in targets if target.__module__ == module.__name__]
+        return {getattr(target, DECLARATION).name: target for target in own or targets}
+
+    def _pick(self, spec: Spec, module: ModuleType) -> Target:
+        source, targets = spec.path or spec.name, self._declared(module)
+        if not targets:
+            raise UserError(f'{source} has no {self.noun}. Put @{self.decorator}("NAME") on one.')
+        if spec.name is None and len(targets) > 1:
+            raise UserError(f"{source} has several {self.noun}s: {listing(targets)}. Add :NAME.")
+        name = spec.name or next(iter(targets))
+        if name not in targets:
+            raise UserError(f"{source} has no {self.noun} '{name}'. {suggestion(name, targets)}")
+        return targets[name]
 
 
-def installed() -> dict[str, EntryPoint]:
-    """Other packages' front-ends, not yet imported. They cannot take a built-in's name."""
-    points = entry_points(group=ENTRY_POINT_GROUP)
-    return {point.name: point for point in points if point.name not in {MONO, *built_in()}}
+FRONTENDS = Registry(
+    "front-end", "frontend", ("waveform", "features"), ("delay_and_sum", "steered"), (MONO,)
+)
+LOCALIZERS = Registry(
+    "localizer",
+    "localizer",
+    ("localization",),
+    ("localization.weighted", "localization.pdas", "localization.classical"),
+)
 
 
-def is_built_in(spec: Spec) -> bool:
-    """Whether it is our own code, which is safe to import and whose changes can be seen."""
-    return spec.path is None and (spec.name or "").lower() in {MONO, *built_in()}
-
-
-def find(spec: Spec) -> Target:
-    """Import a front-end. That runs its module, which may raise anything."""
-    if spec.path is not None:
-        return _pick(spec, _declared(_import_file(spec.path)))
-    name = spec.name or ""
-    if name.lower() in built_in():
-        return built_in()[name.lower()]
-    if name not in installed():
-        raise unknown("front-end", name, [MONO, *built_in(), *installed()])
-    loaded = installed()[name].load()
-    if isinstance(loaded, ModuleType):
-        return _pick(spec, _declared(loaded))
-    if not hasattr(loaded, DECLARATION):
-        raise TypeError(f'{installed()[name].value} lacks its decorator, @frontend("{name}")')
-    return loaded  # type: ignore[no-any-return]
-
-
-def _declared(module: ModuleType) -> dict[str, Target]:
-    """A module's own front-ends. Those that it imports count only if it has none."""
-    targets = [value for value in vars(module).values() if DECLARATION in dir(value)]
-    own = [target for target in targets if target.__module__ == module.__name__]
-    return {getattr(target, DECLARATION).name: target for target in own or targets}
-
-
-def _pick(spec: Spec, targets: dict[str, Target]) -> Target:
-    source = spec.path or spec.name
-    if not targets:
-        raise UserError(f'{source} has no front-end. Put @frontend("NAME") on its function.')
-    if spec.name is None and len(targets) > 1:
-        raise UserError(f"{source} has several front-ends: {listing(targets)}. Add :NAME to it.")
-    name = spec.name or next(iter(targets))
-    if name not in targets:
-        raise UserError(f"{source} has no front-end '{name}'. {suggestion(name, targets)}")
-    return targets[name]
+def is_self_contained(spec: Spec) -> bool:
+    """Whether a front-end runs our code and weights alone: safe to import and to cache."""
+    localizers = (value for key, value in spec.parameters if key == "localizer")
+    return (
+        FRONTENDS.is_built_in(spec)
+        and all(LOCALIZERS.is_built_in(Spec(name)) for name in localizers)
+        and all(key != "weights" for key, _ in spec.parameters)
+    )
 
 
 def _import_file(path: Path) -> ModuleType:

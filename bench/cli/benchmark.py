@@ -29,7 +29,10 @@ commands = typer.Typer()
 def run(
     frontends: Annotated[
         list[str] | None,
-        Argument(help="NAME, FILE.py or FILE.py:NAME, with parameters as in NAME[floor=0.3]."),
+        Argument(
+            help="NAME, FILE.py, FILE.py:NAME, PROGRAM.toml or a FOLDER. Set parameters as in "
+            "NAME[floor=0.3], and sweep them as in NAME[floor=0.3|0.5]."
+        ),
     ] = None,
     speech: options.Speech = "synthetic",
     environment: options.Environment = "car",
@@ -44,6 +47,7 @@ def run(
     jobs: options.Jobs = None,
     timeout: options.Timeout = 60,
     out: Annotated[Path, Option(help="Where the entries go.")] = Path("runs"),
+    report: Annotated[bool, Option(help="Also write report.html there.")] = True,
     json: options.Json = False,
 ) -> None:
     """Score front-ends against the single-channel baseline."""
@@ -61,6 +65,7 @@ def run(
             jobs=jobs,
             timeout=timeout,
             out=out,
+            report=report,
             progress=progress,
         )
     if json:
@@ -79,12 +84,17 @@ def run(
 
 @commands.command("list")
 def list_() -> None:
-    """Show the front-ends, and their parameters."""
-    rows = (
-        (item.name, item.description, " ".join(f"{k}={v}" for k, v in item.parameters.items()))
-        for item in bench.list_frontends()
-    )
-    print_table(("Front-end", "What it does", "Parameters"), rows, text_columns=3)
+    """Show the front-ends and localizers, and their parameters."""
+    for title, items in (
+        ("Front-end", bench.list_frontends()),
+        ("Localizer", bench.list_localizers()),
+    ):
+        rows = (
+            (item.name, item.description, " ".join(f"{k}={v}" for k, v in item.parameters.items()))
+            for item in items
+        )
+        print_table((title, "What it does", "Parameters"), rows, text_columns=3)
+        print()
 
 
 @commands.command()
@@ -104,9 +114,11 @@ def _channel_numbers(text: str) -> list[int]:
 
 
 def _print_results(outcome: "Run") -> None:
+    from arraybench.bench.results.collection import best_microphone
     from arraybench.bench.results.entry import reduction
 
     baseline = outcome.entries[0]
+    best = best_microphone(baseline, outcome.references)
     rows = (
         (
             entry.label + (" (bound)" if entry.frontend.oracle else ""),
@@ -116,7 +128,7 @@ def _print_results(outcome: "Run") -> None:
             percent(entry.counts.percent(entry.counts.deletions)),
             "" if entry is baseline else percent(reduction(baseline.counts, entry.counts)),
         )
-        for entry in outcome.entries
+        for entry in [*outcome.entries, *([best] if best else [])]
     )
     print(f"{outcome.references.track}\n")
     print_table(("Front-end", "Recognizer", "WER", "INS", "DEL", "Reduction"), rows, text_columns=2)
@@ -133,6 +145,8 @@ def _print_notes(outcome: "Run", to_error: bool) -> None:
                 "that are shorter than their models.",
                 file=stream,
             )
-    print(f"Entries are in {outcome.folder}", file=stream)
+    print(f"Entries: {outcome.folder}", file=stream)
+    if outcome.report:
+        print(f"Report:  {outcome.report}", file=stream)
     for failure in outcome.failures.values():
         print(f"\nError: {failure}", file=sys.stderr)

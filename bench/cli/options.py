@@ -1,8 +1,9 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 Speech = Annotated[str, Option(help="synthetic, an4, arabic, fsdd or audiomnist.")]
 Environment = Annotated[str, Option(help="A built-in name, or a TOML file.")]
@@ -14,3 +15,7 @@ Jobs = Annotated[
 ]
 Timeout = Annotated[float, Option(help="Seconds that a front-end may take over one utterance.")]
 Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
+Array = Annotated[
+    str, Option(help="line:COUNT:SPACING, circle:COUNT:RADIUS, or a file of x, y, z.")
+]
+Recording = Annotated[Path, Argument(help="A multi-channel file, or a pattern such as 'ch*.wav'.")]

@@ -1,9 +1,9 @@
 """An entry: the result of one front-end on one track, as it is stored."""
 
 import hashlib
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from arraybench.bench.results.track import Digest, Text, Track, slug
 from arraybench.recognizer.scoring import ErrorCounts
@@ -12,6 +12,8 @@ from arraybench.validation import Record
 BASELINE = "mono"
 DEFAULT_FEATURES = "afe"
 OWN_FEATURES = "own"
+DIVISIONS = {"fixed": "Fixed recognizer", "retrained": "Retrained recognizer"}
+"""Entries are ranked within their division only."""
 
 
 class Source(Record):
@@ -36,6 +38,30 @@ class Frontend(Record):
     training_data: Text = ""
 
 
+class BeamPattern(Record):
+    """The response of a fixed, linear front-end to plane waves."""
+
+    azimuths: tuple[float, ...] = Field(min_length=1)
+    gains_db: dict[int, tuple[float, ...]] = Field(description="For each frequency in Hz.")
+
+    @model_validator(mode="after")
+    def _aligned(self) -> Self:
+        if {len(gains) for gains in self.gains_db.values()} != {len(self.azimuths)}:
+            raise ValueError("each frequency needs a gain for each azimuth")
+        return self
+
+
+class Behaviour(Record):
+    """What was measured by feeding a front-end made-up audio."""
+
+    look_ahead_ms: int | None = Field(
+        default=None,
+        ge=0,
+        description="Null for a second or more, and where it cannot be measured.",
+    )
+    beam_pattern: BeamPattern | None = None
+
+
 class Entry(Record):
     """The result of one front-end on one track."""
 
@@ -44,11 +70,13 @@ class Entry(Record):
     author: Text = ""
     track: Track
     fingerprint: Digest = Field(description="Of the source samples, environment and plan.")
+    utterances_digest: Digest = Field(description="Entries that share it can be compared.")
     recognizer: Literal["fixed", "retrained"]
     features: Text = Field(description="The kind of features; 'own' if the front-end gives them.")
     channels: tuple[int, ...] | None = Field(description="The microphones used; null for all.")
     versions: dict[str, Text]
     speed: float | None = Field(gt=0, description="Times real time, on one core, before features.")
+    behaviour: Behaviour
     left_out_of_training: int = Field(ge=0, description="Utterances shorter than their models.")
     counts: ErrorCounts
     speakers: dict[str, ErrorCounts] = Field(min_length=1)
@@ -72,6 +100,23 @@ class Entry(Record):
         return self.frontend.name + ("" if usual else f" + {self.features}")
 
     @property
+    def title(self) -> str:
+        """Its label, with the microphones where they are not all."""
+        if self.channels is None:
+            return self.label
+        noun = "channels" if len(self.channels) > 1 else "channel"
+        return f"{self.label}, {noun} {','.join(map(str, self.channels))}"
+
+    @property
+    def division(self) -> str:
+        return self.recognizer
+
+    @property
+    def system(self) -> tuple[str, str | None]:
+        """What is the same in the entries of one front-end on different tracks."""
+        return self.file_name, self.frontend.source.digest
+
+    @property
     def file_name(self) -> str:
         """A rerun takes the place of the earlier file, and another system never does."""
         words = [slug(self.label)]
@@ -80,7 +125,7 @@ class Entry(Record):
         if self.channels is not None:
             words.append("channels-" + "-".join(map(str, self.channels)))
         source = self.frontend.source
-        if source.kind != "built-in" or words[0] != self.label:
+        if source.kind != "built-in" or words[0] != self.label or words[0] == "references":
             identity = f"{self.label} {source.spec} {source.repository}"
             words.append(hashlib.sha256(identity.encode()).hexdigest()[:6])
         return "-".join(filter(None, words)) + ".json"

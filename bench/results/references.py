@@ -1,6 +1,7 @@
 """What a track's test utterances say. With it, entries are scored without any audio."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Literal
 
 from pydantic import Field
@@ -32,11 +33,15 @@ class References(Record):
     format: Literal[1] = 1
     track: Track
     fingerprint: Digest
+    utterances_digest: Digest
     caveat: Text
+    has_faults: bool = False
     recordings: int
     """How many different recordings the utterances are made of."""
     microphones: tuple[Point, ...]
     talker: Point
+    noise_coherence: tuple[float, ...] = ()
+    """Its real part from 0 to 4 kHz, averaged over the pairs of microphones."""
     utterances: dict[str, Reference] = Field(min_length=1)
 
     @property
@@ -60,7 +65,7 @@ class References(Record):
         for channel in hypotheses:
             check_same_ids(self.utterances.keys(), channel.keys())
             for name, reference in self.utterances.items():
-                counts[name] += count_errors(reference.words.split(), channel[name].split())
+                counts[name] += _count(reference.words, channel[name])
         return counts
 
     def speaker_counts(self, hypotheses: Hypotheses) -> dict[str, ErrorCounts]:
@@ -69,3 +74,9 @@ class References(Record):
         for name, counts in self.counts(hypotheses).items():
             totals[self.utterances[name].speaker] += counts
         return totals
+
+
+@lru_cache(maxsize=2**16)
+def _count(reference: str, hypothesis: str) -> ErrorCounts:
+    """Most front-ends give the same words for most utterances."""
+    return count_errors(reference.split(), hypothesis.split())

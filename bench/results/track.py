@@ -25,9 +25,12 @@ class Track(Record):
     size: Annotated[str, Field(pattern="^[a-z]{1,20}$")]
     seed: int
     split: Literal["test", "dev"] = "test"
+    recordings: Text | None = None
+    """Real multi-channel recordings that stand in for the simulated test set."""
 
     def __str__(self) -> str:
         dev = ", dev split" if self.split == "dev" else ""
+        dev += f", tested on {self.recordings}" if self.recordings else ""
         return f"{self.speech} in {self.environment}, size {self.size}, seed {self.seed}{dev}"
 
     def folder_name(self, fingerprint: str) -> str:

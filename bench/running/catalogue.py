@@ -6,7 +6,7 @@ from typing import Any
 from arraybench.errors import UserError
 from arraybench.frontends import parameters
 from arraybench.frontends.contract import description_of
-from arraybench.frontends.registry import MONO, MONO_DESCRIPTION, built_in, installed
+from arraybench.frontends.registry import FRONTENDS, LOCALIZERS, MONO, MONO_DESCRIPTION, Registry
 from arraybench.frontends.specs import Spec
 
 _TIMEOUT = 6.0
@@ -23,11 +23,19 @@ class Listed:
 
 def list_frontends() -> list[Listed]:
     """The built-in and the installed front-ends. A broken one is listed as broken."""
-    return [
-        Listed(MONO, MONO_DESCRIPTION),
-        *(Listed(n, description_of(t), parameters.defaults(t)) for n, t in built_in().items()),
-        *map(_installed, sorted(installed())),
-    ]
+    installed = map(_installed, sorted(FRONTENDS.installed()))
+    return [Listed(MONO, MONO_DESCRIPTION), *_built_in(FRONTENDS), *installed]
+
+
+def list_localizers() -> list[Listed]:
+    """The built-in localizers, the default first, and the names of the installed ones."""
+    installed = sorted(LOCALIZERS.installed().items())
+    return [*_built_in(LOCALIZERS), *(Listed(name, point.value) for name, point in installed)]
+
+
+def _built_in(registry: Registry) -> list[Listed]:
+    targets = registry.built_in.items()
+    return [Listed(name, description_of(t), parameters.defaults(t)) for name, t in targets]
 
 
 def _installed(name: str) -> Listed:

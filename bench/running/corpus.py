@@ -1,8 +1,10 @@
 """A track's corpus as plain data: planned, fingerprinted, and cut into batches."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+import numpy as np
 
 from arraybench.arrays import Floats
 from arraybench.audio import SAMPLE_RATE
@@ -10,6 +12,7 @@ from arraybench.bench.results.references import Reference, References
 from arraybench.bench.results.track import Track
 from arraybench.bench.running.cache import Cache, Item
 from arraybench.bench.running.keys import code_key, key
+from arraybench.coherence import mean_over_pairs, measured_coherence
 from arraybench.corpora.environment import Environment
 from arraybench.corpora.environment_files import load_environment
 from arraybench.corpora.meadb import Generator, Scene
@@ -20,11 +23,13 @@ from arraybench.corpora.splits import Split, split_speakers
 from arraybench.errors import choice
 from arraybench.frontends import Setup
 from arraybench.progress import Progress, silent
+from arraybench.stft import Stft
 
 PROTOCOL = 1
 """Raised whenever the same plan would give other audio, or the recognizer's recipe changes."""
 
 _BATCH_UTTERANCES = 32
+_COHERENCE_SAMPLES = 2048
 
 
 @dataclass(frozen=True)
@@ -37,15 +42,32 @@ class Batch:
     utterances: tuple[Utterance, ...]
     keep_audio: bool
     """Every front-end reads the test audio, so that is cached. Training audio is seldom reread."""
+    only: frozenset[str] | None = None
+    """The ids of the utterances that are wanted, where not all are."""
 
-    def scenes(self) -> Iterator[Scene]:
-        return map(Generator(self.environment, self.seed).scene, self.utterances)
+    def scenes(self) -> Iterator[tuple[Utterance, Scene]]:
+        generator = Generator(self.environment, self.seed)
+        return ((u, generator.scene(u)) for u in self.utterances if self._wants(u))
 
-    def mixtures(self) -> list[Floats]:
+    def mixtures(self) -> Iterator[tuple[Utterance, Floats]]:
+        if not self.keep_audio:
+            return ((utterance, scene.mixture) for utterance, scene in self.scenes())
+        pairs = zip(self.utterances, self.mixed().arrays, strict=True)
+        return (pair for pair in pairs if self._wants(pair[0]))
+
+    def mixed(self) -> Item:
+        """All mixtures, with their measured SNRs and the noise's coherence as facts."""
+
         def mix() -> Item:
-            return Item(arrays=[scene.mixture for scene in self.scenes()])
+            scenes = [scene for _, scene in replace(self, only=None).scenes()]
+            snrs = [round(scene.snr_db, 2) for scene in scenes]
+            facts = {"snrs": snrs, "coherence": _noise_coherence(scenes)}
+            return Item(facts, [scene.mixture for scene in scenes])
 
-        return Cache().fetch(self.key if self.keep_audio else None, mix).arrays
+        return Cache().fetch(self.key, mix)
+
+    def _wants(self, utterance: Utterance) -> bool:
+        return self.only is None or utterance.id in self.only
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +99,8 @@ class Corpus:
             )
         )
         described = place.model_dump_json(exclude={"description"}, exclude_defaults=True)
-        ingredients = key(PROTOCOL, _source_digest(source), described, seed)
+        spoken = key(PROTOCOL, _source_digest(source), seed)
+        ingredients = key(spoken, described)
 
         def batches(utterances: list[Utterance], keep_audio: bool) -> Iterator[Batch]:
             for start in range(0, len(utterances), _BATCH_UTTERANCES):
@@ -90,6 +113,7 @@ class Corpus:
         references = References(
             track=Track(speech=source.name, environment=name, size=size, seed=seed, split=split),
             fingerprint=key(ingredients, _plan_key(training), _plan_key(test)),
+            utterances_digest=key(spoken, [(*_wording(u), u.snr_db) for u in test]),
             caveat=source.caveat,
             recordings=len({recording.id for u in test for recording in u.recordings}),
             microphones=setup.positions.round(6).tolist(),
@@ -97,6 +121,15 @@ class Corpus:
             utterances={u.id: _reference(u) for u in test},
         )
         return cls(setup, tuple(batches(training, False)), tuple(batches(test, True)), references)
+
+
+def _noise_coherence(scenes: list[Scene]) -> list[float]:
+    """Of the start of each noise, all at one level."""
+    starts = (scene.noise[:, :_COHERENCE_SAMPLES] for scene in scenes)
+    noise = np.hstack([start / (start.std() + 1e-20) for start in starts])
+    if len(noise) < 2:
+        return []
+    return list(mean_over_pairs(measured_coherence(Stft(128, 128).analyse(noise))).tolist())
 
 
 def _reference(utterance: Utterance) -> Reference:
@@ -108,13 +141,12 @@ def _reference(utterance: Utterance) -> Reference:
     )
 
 
+def _wording(utterance: Utterance) -> tuple[object, ...]:
+    return utterance.id, [r.id for r in utterance.recordings], utterance.gaps, utterance.lead
+
+
 def _plan_key(utterances: Sequence[Utterance]) -> str:
-    return key(
-        [
-            (u.id, [r.id for r in u.recordings], u.gaps, u.seat, u.situation, u.snr_db, u.lead)
-            for u in utterances
-        ]
-    )
+    return key([(*_wording(u), u.snr_db, u.seat, u.situation) for u in utterances])
 
 
 def _source_digest(speech: Speech) -> str:

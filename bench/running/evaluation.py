@@ -5,14 +5,19 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
 
-from arraybench.bench.results.entry import OWN_FEATURES, Entry
+import numpy as np
+
+from arraybench.arrays import Floats
+from arraybench.bench.results.entry import OWN_FEATURES, Behaviour, Entry
+from arraybench.bench.results.references import References
+from arraybench.bench.running.behaviour import Measure
 from arraybench.bench.running.cache import Cache, Item
 from arraybench.bench.running.corpus import Batch, Corpus
-from arraybench.bench.running.enhancers import Profile
-from arraybench.bench.running.keys import code_key, versions
+from arraybench.bench.running.enhancer import Profile
+from arraybench.bench.running.keys import code_key, key, versions
 from arraybench.bench.running.pool import Pool
 from arraybench.bench.running.protocol import FrontendError, Task
-from arraybench.bench.running.tasks import Chain, Decode, Extract, check_columns
+from arraybench.bench.running.tasks import Chain, Decode, Extract, Listen, Survey, check_columns
 from arraybench.errors import UserError
 from arraybench.frontends.registry import MONO
 from arraybench.frontends.specs import Spec
@@ -36,6 +41,40 @@ class Evaluation:
     progress: Progress
     cache: Cache = field(default_factory=Cache)
     _trained: dict[str, Item] = field(default_factory=dict)
+
+    def references(self) -> References:
+        """The corpus's references, with what only its audio tells."""
+        batches, planned = self.corpus.test, self.corpus.references
+
+        def survey() -> Item:
+            return Item(list(self._map("Mixing the test set", Survey, batches, None)))
+
+        facts = self.cache.fetch(
+            key(code_key("bench.running"), [b.key for b in batches]), survey
+        ).facts
+        snrs = (snr for batch in facts for snr in batch["snrs"])
+        utterances = {
+            name: said if said.snr_db is not None else said.model_copy(update={"snr_db": snr})
+            for (name, said), snr in zip(planned.utterances.items(), snrs, strict=True)
+        }
+        coherence = np.mean([batch["coherence"] for batch in facts], axis=0).round(3).tolist()
+        return planned.model_copy(
+            update={"utterances": utterances, "noise_coherence": tuple(coherence)}
+        )
+
+    def waveforms(self, profile: Profile, entry: Entry, names: list[str]) -> dict[str, Floats]:
+        """What a front-end makes of some test utterances."""
+        chain = Chain(self.corpus.setup, entry.channels, profile.spec, entry.features)
+        wanted = (b for b in self.corpus.test if any(u.id in names for u in b.utterances))
+        batches = tuple(replace(batch, only=frozenset(names)) for batch in wanted)
+
+        def listen() -> Item:
+            (waveforms,) = self.pool.map([Listen(chain, batches)])
+            return Item(arrays=waveforms)
+
+        waveforms = self.cache.fetch(chain.key(batches, "waveforms", *sorted(names)), listen).arrays
+        in_order = (name for name in self.corpus.references.utterances if name in names)
+        return dict(zip(in_order, waveforms, strict=True))
 
     def entry(
         self,
@@ -77,6 +116,8 @@ class Evaluation:
             frontend=profile.frontend,
             track=references.track,
             fingerprint=references.fingerprint,
+            utterances_digest=references.utterances_digest,
+            behaviour=self._behaviour(profile, chain),
             recognizer=recognizer,
             features=features,
             channels=channels,
@@ -89,13 +130,29 @@ class Evaluation:
             hypotheses=hypotheses,
         )
 
-    def _models(self, chain: Chain, key: str | None, profile: Profile) -> tuple[ModelSet, int]:
+    def _behaviour(self, profile: Profile, chain: Chain) -> Behaviour:
+        if profile.spec == Spec(MONO):
+            return Behaviour(look_ahead_ms=0)
+        if not profile.can_be_probed:
+            return Behaviour()
+
+        def measure() -> Item:
+            try:
+                (behaviour,) = self.pool.map([Measure(profile.spec, chain.own_setup)])
+            except FrontendError:  # It passed the benchmark. Made-up audio must not undo that.
+                behaviour = Behaviour()
+            return Item(behaviour.model_dump(mode="json"))
+
+        measured = self.cache.fetch(chain.key(self.corpus.test[:1], "behaviour"), measure)
+        return Behaviour.model_validate(measured.facts)
+
+    def _models(self, chain: Chain, name: str | None, profile: Profile) -> tuple[ModelSet, int]:
         """The models trained on a chain's features, and how many utterances were too short."""
-        trained = self._trained.get(key or "") or self.cache.fetch(
-            key, lambda: self._train(chain, profile if chain.spec == profile.spec else None)
+        trained = self._trained.get(name or "") or self.cache.fetch(
+            name, lambda: self._train(chain, profile if chain.spec == profile.spec else None)
         )
-        if key:
-            self._trained[key] = trained
+        if name:
+            self._trained[name] = trained
         text, left_out = trained.facts
         return parse_mmf(text, "the cached model"), left_out
 
@@ -123,7 +180,8 @@ class Evaluation:
         batches: tuple[Batch, ...],
         profile: Profile | None,
     ) -> Iterator[Result]:
-        tasks = [task((batch,)) for batch in batches]
+        groups = [batches] if profile and profile.all_at_once else [(batch,) for batch in batches]
+        tasks = list(map(task, groups))
         self.progress(stage, 0, len(tasks))
         most = profile.declaration.max_workers if profile else None
         for done, results in enumerate(self.pool.map(tasks, most), start=1):

@@ -5,10 +5,11 @@ import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 from arraybench.bench.results.entry import Source
 from arraybench.bench.running.keys import files_digest
-from arraybench.frontends.registry import installed, is_built_in
+from arraybench.frontends.registry import FRONTENDS
 from arraybench.frontends.specs import Spec
 
 _CREDENTIALS = re.compile(r"(?<=//)[^/]*@|[?#].*")
@@ -17,28 +18,31 @@ _REMOTE = re.compile(r"(https?|ssh|git)://|[\w.-]+@[\w.-]+:")
 
 def source_of(spec: Spec) -> Source:
     """Call it once the front-end is imported, so that its helper modules are known."""
-    if is_built_in(spec):
+    if FRONTENDS.is_built_in(spec):
         return Source(kind="built-in", spec=str(spec))
     if spec.path is None:
-        point = installed()[spec.name or ""]
+        point = FRONTENDS.installed()[spec.name or ""]
         package = f"{point.dist.name} {point.dist.version}" if point.dist else None
         top = point.module.partition(".")[0]
         files = [file for name, file in _module_files().items() if name.partition(".")[0] == top]
         return Source(kind="package", spec=str(spec), digest=files_digest(files), package=package)
 
-    path = spec.path.resolve()
-    local = {
-        file
-        for file in _module_files().values()
-        if file.is_relative_to(path.parent) and not _is_library(file)
-    }
+    folder = spec.path.resolve().parent
+    modules = _module_files().values()
+    local = {file for file in modules if file.is_relative_to(folder) and not _is_library(file)}
+    return file_source(spec, local, "file")
+
+
+def file_source(spec: Spec, local: set[Path], kind: Literal["file", "program"]) -> Source:
+    """Of a front-end in a file, which uses some `local` files beside it."""
+    path = Path(spec.path or "").resolve()
     is_tracked = _git(path.parent, "ls-files", "--", path.name)
     folder = _git(path.parent, "rev-parse", "--show-prefix") if is_tracked else ""
     remote = _git(path.parent, "remote", "get-url", "origin") if is_tracked else ""
     changed = _git(path.parent, "status", "--porcelain", "--", *map(str, {path, *local}))
     return Source(
-        kind="file",
-        spec=str(replace(spec, path=Path(folder, path.name))),
+        kind=kind,
+        spec=folder + str(replace(spec, path=Path(path.name))),
         digest=files_digest({path, *local}),
         repository=_CREDENTIALS.sub("", remote) if _REMOTE.match(remote) else None,
         # A commit is named only if it holds the code that ran.

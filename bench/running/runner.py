@@ -1,18 +1,21 @@
 """The main job: score front-ends on a track, and save their entries."""
 
+import os
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from arraybench import bench
 from arraybench.bench.cores import job_count
 from arraybench.bench.results import storage
 from arraybench.bench.results.entry import DEFAULT_FEATURES, Entry
 from arraybench.bench.results.references import FILE_NAME, References
 from arraybench.bench.running.cache import Cache, cache_limit
 from arraybench.bench.running.corpus import Corpus
-from arraybench.bench.running.enhancers import Profile
+from arraybench.bench.running.enhancer import Profile
 from arraybench.bench.running.evaluation import Evaluation, Recognizer
+from arraybench.bench.running.listening import save_examples
 from arraybench.bench.running.pool import Pool
 from arraybench.bench.running.protocol import FrontendError
 from arraybench.bench.running.tasks import Describe
@@ -20,11 +23,11 @@ from arraybench.corpora.splits import Split
 from arraybench.errors import UserError, choice
 from arraybench.frontends.features import FEATURE_KINDS
 from arraybench.frontends.plugin import check_microphone_count
-from arraybench.frontends.registry import MONO, is_built_in
+from arraybench.frontends.registry import FRONTENDS, MONO, is_self_contained
 from arraybench.frontends.specs import Spec, parse_specs
 from arraybench.progress import Progress, silent
 
-DEFAULT_FRONTENDS = ("das", "das-postfilter")
+DEFAULT_FRONTENDS = ("das", "das-postfilter", "pdas-das")
 DEFAULT_TIMEOUT = 60.0
 MAX_TIMEOUT = 86_400.0
 
@@ -38,13 +41,14 @@ class Run:
     entries: list[Entry] = field(default_factory=list)
     failures: dict[str, str] = field(default_factory=dict)
     """Why each front-end without an entry failed."""
+    report: Path | None = None
 
     def file(self, entry: Entry) -> Path:
         return self.folder / entry.file_name
 
 
 def run(
-    frontends: str | Iterable[str | Path] = (),
+    frontends: str | Path | Iterable[str | Path] = (),
     *,
     speech: str | Path = "synthetic",
     environment: str | Path = "car",
@@ -57,14 +61,16 @@ def run(
     jobs: int | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     out: str | Path = "runs",
+    report: bool = True,
     progress: Progress = silent,
 ) -> Run:
-    """Score `mono` and the named front-ends, and write one entry for each under `out`.
+    """Score `mono` and the named front-ends, and write their entries and a report under `out`.
 
     A front-end that fails does so alone, and is found in `Run.failures`. The arguments are those
     of `arraybench run`; `timeout` is the seconds that a front-end may take over one utterance.
     """
-    specs = _specs([frontends] if isinstance(frontends, str) else list(frontends))
+    names = [frontends] if isinstance(frontends, str | Path) else list(frontends)
+    specs = parse_frontends(names or DEFAULT_FRONTENDS)
     recognizer = choice("recognizer", recognizer, ("fixed", "retrained"))
     features = choice("feature kind", features, FEATURE_KINDS)
     if not 0 < timeout <= MAX_TIMEOUT:
@@ -79,11 +85,11 @@ def run(
         for profile in profiles:
             check_microphone_count(profile.declaration, len(picked) if picked else microphones)
 
-        references = corpus.references
+        evaluation = Evaluation(corpus, pool, progress)
+        references = evaluation.references()
         folder = Path(out, references.track.folder_name(references.fingerprint))
         storage.save(folder / FILE_NAME, references)
-        outcome = Run(references, folder, failures=failures)
-        evaluation = Evaluation(corpus, pool, progress)
+        outcome, scored = Run(references, folder, failures=failures), []
         baseline = (describe(Spec(MONO), pool), DEFAULT_FEATURES)
         others = ((profile, features) for profile in profiles)
         for profile, kind in [baseline, *(system for system in others if system != baseline)]:
@@ -94,21 +100,34 @@ def run(
             else:
                 storage.save(outcome.file(entry), entry)
                 outcome.entries.append(entry)
+                scored.append((profile, entry))
+        if report:
+            save_examples(evaluation, scored, folder)
     Cache().trim(limit)
+    if report:
+        outcome.report = Path(out, "report.html")
+        bench.report(folder, outcome.report, progress=progress)
     return outcome
 
 
 def describe(spec: Spec, pool: Pool) -> Profile:
     """What a front-end is. Only our own code is imported into this process."""
-    if is_built_in(spec):
+    if is_self_contained(spec):
         return Describe(spec).run(lambda phrase, limits: nullcontext())
     (profile,) = pool.map([Describe(spec)])
     return profile
 
 
-def _specs(names: list[str | Path]) -> list[Spec]:
-    specs = [spec for name in names or DEFAULT_FRONTENDS for spec in parse_specs(str(name))]
-    specs = [replace(s, name=(s.name or "").lower()) if is_built_in(s) else s for s in specs]
+def parse_frontends(names: Iterable[str | Path]) -> list[Spec]:
+    """The front-ends that users' names stand for, each once. A name may also be a folder's."""
+    specs = []
+    for spec in (spec for name in names for spec in parse_specs(str(name))):
+        name = spec.name or ""
+        if FRONTENDS.is_built_in(spec):
+            spec = replace(spec, name=name.lower())
+        elif not spec.path and os.path.isdir(name) and name not in FRONTENDS.installed():  # noqa: PTH112
+            spec = Spec(None, Path(name))
+        specs.append(spec)
     if any(spec.name == MONO and spec.parameters and not spec.path for spec in specs):
         raise UserError("'mono' has no parameters. To pick microphones, use --channels.")
     return list(dict.fromkeys(specs))

@@ -7,12 +7,13 @@ from arraybench.arrays import Floats
 from arraybench.bench.results.entry import OWN_FEATURES
 from arraybench.bench.running.cache import Cache, Item
 from arraybench.bench.running.corpus import Batch
-from arraybench.bench.running.enhancers import Input, Profile, load_enhancer, plugin_name
+from arraybench.bench.running.enhancer import Input, Output, Profile
 from arraybench.bench.running.keys import code_key, key
+from arraybench.bench.running.loading import load_enhancer, plugin_name
 from arraybench.bench.running.protocol import FrontendError, Watch
 from arraybench.frontends import Oracle, Setup
 from arraybench.frontends.features import extract_features
-from arraybench.frontends.registry import MONO, is_built_in
+from arraybench.frontends.registry import MONO, is_self_contained
 from arraybench.frontends.specs import Spec
 from arraybench.recognizer.decoding import Decoder
 from arraybench.recognizer.models import ModelSet
@@ -33,7 +34,7 @@ class Chain:
 
         Outside code may read any file, so no key can vouch for its results, and it has none.
         """
-        if not is_built_in(self.spec) or None in more:
+        if not is_self_contained(self.spec) or None in more:
             return None
         code = "frontends.features" if self.spec.name == MONO else "frontends"
         inputs = [batch.key for batch in batches]
@@ -41,27 +42,39 @@ class Chain:
             code_key(code, "bench.running"), inputs, self.channels, self.spec, self.features, more
         )
 
+    def outputs(self, batches: tuple[Batch, ...], watch: Watch) -> Iterator[Output]:
+        """What the front-end makes of each utterance."""
+        enhancer = load_enhancer(self.spec, watch)
+        truth = bool(enhancer.declaration.oracle)
+        inputs = (item for batch in batches for item in _inputs(batch, self._rows, truth))
+        return enhancer.enhance(inputs, self.own_setup, watch)
+
     def run(
         self, batches: tuple[Batch, ...], watch: Watch
     ) -> Iterator[tuple[list[Floats], float | None]]:
         """For each utterance, the features of each stream and the front-end's speed."""
-        enhancer = load_enhancer(self.spec, watch)
-        rows = list(self.channels or range(len(self.setup.positions)))
-        truth = bool(enhancer.declaration.oracle)
-        inputs = (item for batch in batches for item in _inputs(batch, rows, truth))
-        for output in enhancer.enhance(inputs, self.setup.of_channels(rows), watch):
+        for output in self.outputs(batches, watch):
             if self.features == OWN_FEATURES:
                 yield output.streams, output.speed
             else:
                 yield [extract_features(s, self.features) for s in output.streams], output.speed
 
+    @property
+    def own_setup(self) -> Setup:
+        """Of the microphones that the front-end gets."""
+        return self.setup.of_channels(self._rows)
+
+    @property
+    def _rows(self) -> list[int]:
+        return list(self.channels or range(len(self.setup.positions)))
+
 
 def _inputs(batch: Batch, rows: list[int], with_truth: bool) -> Iterator[Input]:
     if not with_truth:
-        for utterance, mixture in zip(batch.utterances, batch.mixtures(), strict=True):
+        for utterance, mixture in batch.mixtures():
             yield Input(utterance.id, mixture[rows])
         return
-    for utterance, scene in zip(batch.utterances, batch.scenes(), strict=True):
+    for utterance, scene in batch.scenes():
         delays = scene.delays[rows] - scene.delays[rows].mean()
         oracle = Oracle(delays, scene.speech[rows], scene.noise[rows])
         yield Input(utterance.id, scene.mixture[rows], oracle)
@@ -82,15 +95,35 @@ class Describe:
 
 
 @dataclass(frozen=True, eq=False)
-class Extract:
-    """Give the features of all streams of all utterances, in order."""
+class Survey:
+    """Mix test batches into the cache, and give the facts about each."""
 
+    batches: tuple[Batch, ...]
+    plugin: None = None
+
+    def run(self, watch: Watch) -> list[dict[str, list[float]]]:
+        return [batch.mixed().facts for batch in self.batches]
+
+
+@dataclass(frozen=True, eq=False)
+class _ChainTask:
     chain: Chain
     batches: tuple[Batch, ...]
 
     @property
     def plugin(self) -> str | None:
         return plugin_name(self.chain.spec)
+
+
+class Listen(_ChainTask):
+    """Give the first stream of each utterance, as audio."""
+
+    def run(self, watch: Watch) -> list[Floats]:
+        return [output.streams[0] for output in self.chain.outputs(self.batches, watch)]
+
+
+class Extract(_ChainTask):
+    """Give the features of all streams of all utterances, in order."""
 
     def run(self, watch: Watch) -> list[Floats]:
         def extract() -> Item:
@@ -101,16 +134,10 @@ class Extract:
 
 
 @dataclass(frozen=True, eq=False)
-class Decode:
+class Decode(_ChainTask):
     """Give, for each utterance, the words of each stream and the front-end's speed."""
 
-    chain: Chain
-    batches: tuple[Batch, ...]
     models: ModelSet
-
-    @property
-    def plugin(self) -> str | None:
-        return plugin_name(self.chain.spec)
 
     def run(self, watch: Watch) -> list[tuple[list[str], float | None]]:
         decoder = Decoder(self.models)

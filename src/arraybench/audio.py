@@ -1,13 +1,17 @@
 """Audio files. In memory, audio is float32 in ±1, shaped (channels, samples)."""
 
+import hashlib
+import io
 import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import soundfile
 import soxr
 
-from arraybench.arrays import Floats
+from arraybench.arrays import Floats, Integers
 from arraybench.errors import UserError
 from arraybench.files import replacing
 
@@ -49,10 +53,57 @@ def read_audio(path: Path, start: int = 0, stop: int | None = None) -> tuple[Flo
     return np.ascontiguousarray(audio.T), rate
 
 
-def write_audio(path: Path, audio: Floats, rate: int) -> None:
-    """Write (channels, samples) as a float WAV file, in which nothing clips."""
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        soundfile.write(file, audio.T, rate, format="WAV", subtype="FLOAT")
+def channel_files(path: Path) -> list[Path]:
+    """The file itself, or those that a pattern such as ch*.wav matches, with ch2 before ch10."""
+    if path.is_file() or not re.search(r"[*?\[]", path.name):
+        return [path]
+    files = sorted(path.parent.glob(path.name), key=lambda file: _natural_order(file.name))
+    if not files:
+        raise UserError(f"No audio file matches {path}.")
+    return files
+
+
+def read_channels(
+    files: Sequence[Path], start: int = 0, stop: int | None = None
+) -> tuple[Floats, int]:
+    """Like `read_audio`, for a recording whose channels may lie in several files."""
+    parts = [read_audio(file, start, stop) for file in files]
+    first, rate = parts[0]
+    for file, (audio, its_rate) in zip(files, parts, strict=True):
+        if (audio.shape[1], its_rate) != (first.shape[1], rate):
+            raise UserError(f"{file} and {files[0]} differ in rate or length, so are not one take.")
+    return (first if len(parts) == 1 else np.vstack([audio for audio, _ in parts])), rate
+
+
+def check_channel_count(source: object, audio: Floats, microphones: int) -> None:
+    if len(audio) != microphones:
+        raise UserError(
+            f"{source} has {len(audio)} channels, but the array has {microphones} microphones."
+        )
+
+
+def write_audio(path: Path, audio: Floats, rate: int, bits: Literal[16, 32] = 32) -> None:
+    """Write (channels, samples) as a WAV file of floats, or of 16-bit integers. Nothing clips."""
+    samples: Floats | Integers = audio
+    if bits == 16:
+        if abs(audio).max(initial=0) > 1:
+            raise UserError(f"{path.name} would clip as 16-bit audio. Lower its level.")
+        samples = np.rint(audio * 32768).clip(max=32767).astype(np.int16)
+    # Through memory, since libsndfile would swallow the error of a full disk.
+    content = io.BytesIO()
+    soundfile.write(content, samples.T, rate, {16: "PCM_16", 32: "FLOAT"}[bits], format="WAV")
+    with replacing(path) as scratch:
+        scratch.write_bytes(content.getbuffer())
+
+
+def audio_digest(files: Iterable[Path]) -> str:
+    """A digest of the decoded samples. Headers don't count: a float WAV's holds a timestamp."""
+    digest = hashlib.sha256()
+    for path in files:
+        audio, rate = read_audio(path)
+        digest.update(f"{audio.shape} {rate}".encode())
+        digest.update(audio.astype("<f4", copy=False).data)
+    return digest.hexdigest()
 
 
 def resample(audio: Floats, rate: int, new_rate: int = SAMPLE_RATE) -> Floats:
@@ -75,6 +126,10 @@ def _check_length(path: Path, file: soundfile.SoundFile) -> None:
             stated = _SPHERE_LENGTH.search(raw.read(_SPHERE_HEADER_BYTES))
         if stated and int(stated[1]) > file.frames:
             raise _truncated(path)
+
+
+def _natural_order(name: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name.lower())
 
 
 def _truncated(path: Path) -> UserError:

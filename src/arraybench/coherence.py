@@ -12,9 +12,19 @@ def diffuse_coherence(positions: Floats, frequencies: Floats) -> Floats:
 
 
 def measured_coherence(spectra: Complexes) -> Complexes:
-    """Γij = Pij / √(Pii Pjj) of (channels, frames, bins) spectra; 0 where a channel is silent."""
+    """That of (channels, frames, bins) spectra."""
     by_bin = spectra.transpose(2, 0, 1).astype(np.complex128)
-    cross = by_bin @ by_bin.conj().swapaxes(1, 2)
+    return coherence_of(by_bin @ by_bin.conj().swapaxes(1, 2))
+
+
+def coherence_of(cross: Complexes) -> Complexes:
+    """Γij = Pij / √(Pii Pjj) from cross-spectral densities; 0 where a channel is silent."""
     magnitude = np.sqrt(np.einsum("fii->fi", cross).real)
     scale = magnitude[:, :, None] * magnitude[:, None, :]
     return np.asarray(np.divide(cross, scale, out=np.zeros_like(cross), where=scale > 0))
+
+
+def mean_over_pairs(coherence: Floats | Complexes) -> Floats:
+    """(bins,): the real part, averaged over the pairs of different channels."""
+    first, second = np.triu_indices(coherence.shape[1], 1)
+    return np.asarray(coherence.real[:, first, second].mean(axis=1))

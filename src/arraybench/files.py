@@ -1,9 +1,11 @@
 """Reading users' text files, and writing files whole or not at all."""
 
+import tomllib
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from arraybench.errors import UserError
 
@@ -16,6 +18,16 @@ def read_text(path: Path) -> str:
         raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        hint = (
+            " Write a path with / or in 'single quotes'." if "escape" in str(error).lower() else ""
+        )
+        raise UserError(f"{path} is not valid TOML: {error}.{hint}") from error
 
 
 @contextmanager

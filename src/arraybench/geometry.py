@@ -29,6 +29,9 @@ def distances(positions: Floats) -> Floats:
 
 
 def arrival_delays(positions: Floats, source: Floats) -> Floats:
-    """Seconds by which each microphone hears a point source later than the average one."""
-    paths = np.linalg.norm(positions - source, axis=-1)
-    return np.asarray((paths - paths.mean()) / SPEED_OF_SOUND)
+    """Seconds by which each microphone hears point sources later than the average one does.
+
+    Sources (..., 3) give delays (..., microphones).
+    """
+    paths = np.linalg.norm(positions - source[..., None, :], axis=-1)
+    return np.asarray((paths - paths.mean(axis=-1, keepdims=True)) / SPEED_OF_SOUND)

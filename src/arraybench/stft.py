@@ -28,10 +28,18 @@ class Stft:
         """The frequency of each bin in Hz."""
         return np.fft.rfftfreq(self.fft_size, 1 / sample_rate)
 
+    def scaled(self, factor: float) -> "Stft":
+        """The same durations, at `factor` times the sample rate."""
+        quick_size = scipy.fft.next_fast_len(round(self.fft_size * factor / 2), real=True)
+        return Stft(2 * round(self.hop * factor), 2 * int(quick_size or 0))
+
+    def frames(self, samples: int) -> int:
+        return -(-samples // self.hop) + 1
+
     def analyse(self, audio: Floats) -> Complexes:
         """The spectra of (..., samples)."""
         *channels, samples = audio.shape
-        frames = -(-samples // self.hop) + 1
+        frames = self.frames(samples)
         padded = np.zeros((*channels, (frames + 1) * self.hop), audio.dtype)
         padded[..., self.hop : self.hop + samples] = audio
         blocks = sliding_window_view(padded, self.block, axis=-1)[..., :: self.hop, :]

@@ -8,11 +8,15 @@ from scipy.spatial.transform import Rotation
 
 from arraybench.frontends import Oracle, Setup
 from arraybench.frontends.plugin import Plugin
-from arraybench.frontends.registry import built_in
+from arraybench.frontends.registry import FRONTENDS
 from arraybench.frontends.specs import parse_specs
 from arraybench.layouts import parse_layout
 
-NAMES = [*built_in(), "das-postfilter[coherence=estimated]", "das-postfilter[coherence=none]"]
+NAMES = [
+    *FRONTENDS.built_in,
+    "das-postfilter[coherence=estimated]",
+    "das-postfilter[coherence=none]",
+]
 
 
 @pytest.fixture(params=NAMES)

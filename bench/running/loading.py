@@ -1,58 +1,22 @@
-"""The kinds of front-end behind one interface: utterances in, outputs out."""
+"""Loading a front-end of any kind."""
 
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Protocol
 
-from arraybench.arrays import Floats
 from arraybench.bench.results.entry import Frontend
+from arraybench.bench.running.enhancer import Enhancer, Input, Output, Profile
+from arraybench.bench.running.programs import Folder, Program
 from arraybench.bench.running.protocol import Watch
 from arraybench.bench.running.provenance import source_of
-from arraybench.frontends import Oracle, Setup
+from arraybench.frontends import Setup
 from arraybench.frontends.contract import Declaration
 from arraybench.frontends.plugin import Plugin
-from arraybench.frontends.registry import MONO, MONO_DESCRIPTION, is_built_in
+from arraybench.frontends.registry import MONO, MONO_DESCRIPTION, is_self_contained
 from arraybench.frontends.specs import Spec
 
 _LOADING_LIMITS = 5
 """Loading a model may take this many times the limit for an utterance."""
-
-
-@dataclass(frozen=True, eq=False)
-class Input:
-    """An utterance for a front-end. Its id is for messages; a plugin never sees it."""
-
-    id: str
-    audio: Floats
-    oracle: Oracle | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Output:
-    """Waveforms or feature matrices that are each decoded: one, or for `mono` one per channel."""
-
-    streams: list[Floats]
-    speed: float | None = None
-    """Times real time."""
-
-
-@dataclass(frozen=True)
-class Profile:
-    """What the runner knows of a front-end without importing it."""
-
-    spec: Spec
-    declaration: Declaration
-    frontend: Frontend
-
-
-class Enhancer(Protocol):
-    @property
-    def declaration(self) -> Declaration: ...
-
-    def profile(self) -> Profile: ...
-
-    def enhance(self, inputs: Iterable[Input], setup: Setup, watch: Watch) -> Iterator[Output]: ...
 
 
 _loaded: dict[Spec, Enhancer] = {}
@@ -62,13 +26,23 @@ def load_enhancer(spec: Spec, watch: Watch) -> Enhancer:
     """A front-end, which each process loads once."""
     if spec not in _loaded:
         with watch("while loading", _LOADING_LIMITS):
-            _loaded[spec] = _Mono() if spec == Spec(MONO) else _Python(spec, Plugin.load(spec))
+            _loaded[spec] = _load(spec)
     return _loaded[spec]
 
 
 def plugin_name(spec: Spec) -> str | None:
     """The outside code that a spec runs: see `Task.plugin`."""
-    return None if is_built_in(spec) else str(spec)
+    return None if is_self_contained(spec) else str(spec)
+
+
+def _load(spec: Spec) -> Enhancer:
+    if spec == Spec(MONO):
+        return _Mono()
+    if spec.path and spec.path.is_dir():
+        return Folder(spec, spec.path)
+    if spec.path and spec.path.suffix.lower() == ".toml":
+        return Program(spec, spec.path)
+    return _Python(spec, Plugin.load(spec))
 
 
 class _Mono:

@@ -1,0 +1,123 @@
+"""The commands that find the talker, score localizers, and train networks."""
+
+import math
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from arraybench import bench
+from arraybench.bench.cli import options
+from arraybench.bench.cli.terminal import percent, print_json, print_table, progress_bar
+
+commands = typer.Typer()
+
+SpeechList = Annotated[str, Option(help="Speech sources, with commas between them.")]
+
+
+@commands.command()
+def localize(
+    recording: options.Recording,
+    array: options.Array,
+    method: Annotated[str, Option(help="A name from `list`, or FILE.py.")] = "pdas-weighted",
+    plot: Annotated[Path | None, Option(help="Draw azimuth over time: .png, .svg or .pdf.")] = None,
+    json: options.Json = False,
+) -> None:
+    """Find the talker's direction in a recording."""
+    with redirect_stdout(sys.stderr):
+        bearings = bench.localize(recording, array, method)
+    if plot:
+        from arraybench.bench.reports.plotting import save_figure
+        from arraybench.bench.reports.signal_figures import azimuth_over_time
+
+        save_figure(azimuth_over_time(bearings.times, bearings.azimuths, bearings.azimuth), plot)
+    if json:
+        frames = [
+            {"time": round(time, 4), "azimuth": None if math.isnan(azimuth) else round(azimuth, 2)}
+            for time, azimuth in zip(
+                bearings.times.tolist(), bearings.azimuths.tolist(), strict=True
+            )
+        ]
+        print_json({"azimuth": bearings.azimuth, "frames": frames})
+    elif bearings.azimuth is None:
+        print("No estimate: no talker stands out, or a microphone is dead.")
+    else:
+        coverage = 100 * (bearings.confidence > 0).mean()
+        print(f"Azimuth {bearings.azimuth:.1f} degrees, found {coverage:.0f} % of the time.")
+
+
+@commands.command()
+def score_localizers(
+    methods: Annotated[list[str] | None, Argument(help="By default, all built-in ones.")] = None,
+    on: Annotated[str, Option(help="rooms, measured, or a folder of LOCATA's Task 1.")] = "rooms",
+    microphones: Annotated[int, Option(help="How many of the line's.")] = 2,
+    snr: Annotated[list[float] | None, Option(help="In dB. [default: 20, 10 and 0]")] = None,
+    speech: SpeechList = "an4,arabic",
+    split: options.Split = "test",
+    utterances: int = 120,
+    jobs: options.Jobs = None,
+    json: options.Json = False,
+) -> None:
+    """Score localizers on known directions."""
+    with progress_bar() as progress:
+        table = bench.score_localizers(
+            methods or (),
+            on=on,
+            microphones=microphones,
+            snrs=snr or (20, 10, 0),
+            speech=speech.split(","),
+            split=split,
+            utterances=utterances,
+            jobs=jobs,
+            progress=progress,
+        )
+    if json:
+        print_json([vars(row) for row in table])
+        return
+    for speech_only, title in (True, "Frames with speech"), (False, "All frames"):
+        rows = [
+            (
+                row.group + ("" if row.truth is None else f", at {row.truth:.1f}"),
+                row.method,
+                *(
+                    f"{x:.1f}"
+                    for x in (row.mean_error + (row.truth or 0), row.sd, row.rmse, row.mae)
+                ),
+                percent(row.coverage),
+            )
+            for row in table
+            if row.speech_only == speech_only
+        ]
+        print_table(
+            (title, "Method", "Mean", "SD", "RMSE", "MAE", "Coverage"), rows, text_columns=2
+        )
+        print()
+    print("In degrees. Where no direction is named they vary, and Mean is that of the error.")
+
+
+@commands.command()
+def train_network(
+    network: Annotated[str, Argument(help="pdas, pdas-plain or pdas-weighted.")],
+    weights: Annotated[Path, Argument(help="The .npz file to write.")],
+    width: Annotated[int | None, Option(help="Units per layer. [default: as shipped]")] = None,
+    rounds: Annotated[
+        int | None, Option(help="Rounds of fresh data. [default: as shipped]")
+    ] = None,
+    speech: SpeechList = "an4,arabic,fsdd",
+    jobs: options.Jobs = None,
+) -> None:
+    """Train a shipped network from nothing. Run it again to resume."""
+    with progress_bar() as progress:
+        losses = bench.train_network(
+            network,
+            weights,
+            width=width,
+            rounds=rounds,
+            speech=speech.split(","),
+            jobs=jobs,
+            progress=progress,
+        )
+    print(f"The loss went from {losses[0]:.4f} to {losses[-1]:.4f}. The weights are in {weights}")

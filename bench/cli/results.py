@@ -1,0 +1,120 @@
+"""The commands that work on entries."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from arraybench import bench
+from arraybench.bench.cli import options
+from arraybench.bench.cli.terminal import print_table, progress_bar
+from arraybench.errors import choice
+
+commands = typer.Typer()
+
+EntryFile = Annotated[Path, Argument(help="An entry that `run` wrote.")]
+Results = Annotated[
+    Path | None,
+    Argument(help="A folder of results. [default: results, or runs where there is none]"),
+]
+
+
+@commands.command()
+def compare(first: EntryFile, second: EntryFile) -> None:
+    """Say whether the second entry beats the first."""
+    print(bench.compare(first, second))
+
+
+@commands.command()
+def report(
+    folder: Results = None,
+    out: Annotated[Path, Option(help="The HTML file to write.")] = Path("report.html"),
+    export: Annotated[Path | None, Option(help="A folder for each table and figure.")] = None,
+    figure_format: Annotated[str, Option(help="Of the export: pdf, svg or png.")] = "pdf",
+) -> None:
+    """Write a report that needs no other file, and figures for a paper."""
+    with progress_bar() as progress:
+        bench.report(
+            _or_default(folder), out, export=export, figure_format=figure_format, progress=progress
+        )
+    print(f"Wrote {out}" + (f", and tables and figures in {export}" if export else ""))
+
+
+@commands.command()
+def leaderboard(
+    folder: Results = None,
+    real_time: Annotated[
+        bool, Option("--real-time", help="Only look-aheads up to 100 ms.")
+    ] = False,
+    format: Annotated[str, Option(help="text, md, csv or tex.")] = "text",
+    run_built_ins: Annotated[
+        bool, Option("--run-built-ins", help="First rerun the built-ins on all official tracks.")
+    ] = False,
+    jobs: options.Jobs = None,
+) -> None:
+    """Show the standings. For the official results, also rebuild their README."""
+    from arraybench.bench.reports.leaderboard import write_leaderboard
+    from arraybench.bench.reports.tables import FORMATS
+    from arraybench.bench.results.official import is_official
+
+    folder, format = _or_default(folder), choice("format", format, ["text", *FORMATS])
+    if run_built_ins:
+        with progress_bar() as progress:
+            bench.run_built_ins(folder, jobs=jobs, progress=progress)
+    elif is_official(folder):
+        write_leaderboard(folder)
+    for section in bench.leaderboard(folder, real_time=real_time):
+        for board in section.boards:
+            table = section.table(board, split_intervals=format == "csv")
+            if format == "text":
+                print(table.title)
+                print_table(table.header, table.rows, text_columns=2)
+                print()
+            else:
+                print(FORMATS[format](table, titled=True))
+
+
+@commands.command()
+def submit(
+    entry: EntryFile,
+    results: Annotated[Path, Option(help="The official results.")] = Path("results"),
+    author: Annotated[str | None, Option(help="The name to show beside the entry.")] = None,
+    training_data: Annotated[str | None, Option(help="What the front-end was trained on.")] = None,
+    replace: Annotated[bool, Option("--replace", help="Take an earlier entry's place.")] = False,
+) -> None:
+    """Verify an entry, move it into the official results, and rebuild the leaderboard."""
+    filed = bench.submit(
+        entry, results, author=author, training_data=training_data, replace=replace
+    )
+    print(f"Filed as {filed}. Commit it with {results / 'README.md'}, and open a pull request.")
+
+
+@commands.command()
+def verify(
+    place: Results = None,
+    rerun: Annotated[
+        bool, Option("--rerun", help="Also run the self-reported entries' code again.")
+    ] = False,
+    source: Annotated[Path, Option(help="The checkout that holds that code.")] = Path(),
+    jobs: options.Jobs = None,
+) -> None:
+    """Recompute every score from its hypotheses, in a folder or in one entry."""
+    if rerun:
+        with progress_bar() as progress:
+            verdicts = bench.rerun(_or_default(place), source=source, jobs=jobs, progress=progress)
+    else:
+        verdicts = bench.verify(_or_default(place))
+    faulty = [verdict for verdict in verdicts if verdict.fault]
+    for verdict in faulty:
+        print(f"FAILED {verdict.file}: {verdict.fault}", file=sys.stderr)
+    print(f"{len(verdicts) - len(faulty)} of {len(verdicts)} entries hold.")
+    if faulty:
+        raise typer.Exit(1)
+
+
+def _or_default(folder: Path | None) -> Path:
+    return folder or Path(
+        "runs" if Path("runs").is_dir() and not Path("results").is_dir() else "results"
+    )

@@ -1,0 +1,1 @@
+"""Keeping the official results: filing entries, and rerunning them."""

@@ -1,0 +1,1 @@
+"""Localizing a recording, and scoring localizers."""

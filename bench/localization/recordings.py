@@ -1,0 +1,64 @@
+"""Where the talker is in a user's recording."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from arraybench.arrays import Floats
+from arraybench.audio import (
+    SAMPLE_RATE,
+    channel_files,
+    check_channel_count,
+    read_channels,
+    resample,
+)
+from arraybench.errors import UserError
+from arraybench.frontends import Localization
+from arraybench.frontends.contract import ContractError
+from arraybench.frontends.localization.directions import azimuths, far_setup, voting_pairs
+from arraybench.frontends.localization.tracking import DEFAULT_LOCALIZER, load_localizer, locate
+from arraybench.layouts import parse_layout
+
+
+@dataclass(frozen=True, eq=False)
+class Bearings:
+    """The azimuth in degrees at each time in seconds. It is NaN where there is no estimate."""
+
+    times: Floats
+    azimuths: Floats
+    confidence: Floats
+
+    @classmethod
+    def of(cls, found: Localization, positions: Floats) -> "Bearings":
+        degrees = np.where(found.confidence > 0, azimuths(found.delays, positions), np.nan)
+        return cls(found.times, degrees, found.confidence)
+
+    @property
+    def azimuth(self) -> float | None:
+        """The median over the recording, weighted by confidence."""
+        degrees, weights = (a[self.confidence > 0] for a in (self.azimuths, self.confidence))
+        if not len(degrees):
+            return None
+        mean = np.angle(weights @ np.exp(1j * np.radians(degrees)), deg=True)
+        offset = np.quantile(wrapped(degrees - mean), 0.5, weights=weights, method="inverted_cdf")
+        return float(wrapped(mean + offset))
+
+
+def wrapped(degrees: Floats) -> Floats:
+    """The same directions, from -180 to 180."""
+    return (degrees + 180) % 360 - 180
+
+
+def localize(recording: str | Path, array: str, method: str = DEFAULT_LOCALIZER) -> Bearings:
+    """Follow the talker through a multi-channel file, or through files that a pattern matches."""
+    positions, localizer = parse_layout(array), load_localizer(method)
+    audio, rate = read_channels(channel_files(Path(recording)))
+    check_channel_count(recording, audio, len(positions))
+    if not voting_pairs(positions):
+        raise UserError("Finding a direction takes at least two microphones, in different places.")
+    try:
+        found = locate(localizer, resample(audio, rate), far_setup(positions, SAMPLE_RATE))
+    except ContractError as error:
+        raise UserError(f"'{method}' failed: {error}") from None
+    return Bearings.of(found, positions)

@@ -1,0 +1,141 @@
+"""The accuracy of localizers, as in Table 1 of Pak and Shin."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from arraybench.arrays import Floats
+from arraybench.audio import SAMPLE_RATE
+from arraybench.bench.cores import job_count
+from arraybench.bench.localization.locata import LocataRecording, find_recordings
+from arraybench.bench.localization.recordings import Bearings
+from arraybench.bench.localization.trials import Mix, Trial, plan_mixes
+from arraybench.bench.running.pool import Pool
+from arraybench.bench.running.protocol import FrontendError, Watch
+from arraybench.corpora import r3vival
+from arraybench.corpora.splits import Split
+from arraybench.errors import UserError, choice
+from arraybench.frontends.localization.classical import STEP
+from arraybench.frontends.localization.directions import far_setup
+from arraybench.frontends.localization.tracking import load_localizer, locate
+from arraybench.frontends.registry import LOCALIZERS
+from arraybench.frontends.specs import parse_specs
+from arraybench.geometry import MAX_MICROPHONES
+from arraybench.progress import Progress, silent
+
+_TIMEOUT = 300.0
+_MAX_UTTERANCES = 10_000
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """Of one method, in one condition or recording, in degrees. No estimate counts as broadside."""
+
+    group: str
+    method: str
+    speech_only: bool
+    frames: int
+    truth: float | None
+    """Where the group has one direction only."""
+    mean_error: float
+    sd: float
+    rmse: float
+    mae: float
+    coverage: float
+    """The percentage of frames that have an estimate."""
+
+
+def score_localizers(
+    methods: Sequence[str] = (),
+    *,
+    on: str | Path = "rooms",
+    microphones: int = 2,
+    snrs: Sequence[float] = (20, 10, 0),
+    speech: Sequence[str] = ("an4", "arabic"),
+    split: Split = "test",
+    utterances: int = 120,
+    jobs: int | None = None,
+    progress: Progress = silent,
+) -> list[Accuracy]:
+    """Score localizers, by default all built-in ones, every 96 ms.
+
+    `on` is "rooms" (simulated), "measured" (R3VIVAL), or a folder of LOCATA's Task 1.
+    """
+    names = [str(spec) for name in methods or LOCALIZERS.built_in for spec in parse_specs(name)]
+    if not 2 <= microphones <= MAX_MICROPHONES or not 1 <= utterances <= _MAX_UTTERANCES:
+        raise UserError(f"Take 2 to {MAX_MICROPHONES} microphones, and 1 to 10,000 utterances.")
+    sources: Sequence[Mix | LocataRecording]
+    if (name := str(on).lower()) in {"rooms", "measured"}:
+        if name == "measured" and microphones > len(r3vival.CHANNELS):
+            raise UserError(f"The measured line has {len(r3vival.CHANNELS)} microphones.")
+        folder = r3vival.DOWNLOAD.folder(progress) if name == "measured" else None
+        split = choice("split", split, ("test", "dev"))
+        sources = plan_mixes(speech, split, utterances, folder, microphones, snrs, progress)
+    else:
+        sources = find_recordings(Path(on), microphones)
+
+    frames = defaultdict(list)
+    with Pool(job_count(jobs), _TIMEOUT) as pool:
+        try:
+            tasks = [_Locate(source, tuple(names)) for source in sources]
+            for done, results in enumerate(pool.map(tasks), start=1):
+                progress("Localizing", done, len(tasks))
+                for key, rows in results.items():
+                    frames[key].append(rows)
+        except FrontendError as error:
+            raise UserError(f"A localizer failed {error}") from None
+    table = []
+    for (group, method), pieces in frames.items():
+        rows = np.vstack(pieces)
+        for speech_only, chosen in (True, rows[rows[:, 2] > 0]), (False, rows):
+            if len(chosen):
+                table.append(_accuracy(group, method, speech_only, chosen[:, 0], chosen[:, 1]))
+    return table
+
+
+def _accuracy(group: str, method: str, speech_only: bool, found: Floats, truth: Floats) -> Accuracy:
+    errors = np.nan_to_num(found) - truth
+    return Accuracy(
+        group,
+        method,
+        speech_only,
+        frames=len(errors),
+        truth=float(truth[0]) if np.ptp(truth) == 0 else None,
+        mean_error=float(errors.mean()),
+        sd=float(errors.std()),
+        rmse=float(np.sqrt(np.mean(errors**2))),
+        mae=float(abs(errors).mean()),
+        coverage=float(100 * np.isfinite(found).mean()),
+    )
+
+
+@dataclass(frozen=True)
+class _Locate:
+    """Gives, for each group and method, rows of the estimate, the truth and the speech activity."""
+
+    source: Mix | LocataRecording
+    methods: tuple[str, ...]
+    plugin: str = "localizers"
+
+    def run(self, watch: Watch) -> dict[tuple[str, str], Floats]:
+        results = {}
+        for trial in self.source.trials():
+            for method in self.methods:
+                with watch(f"as '{method}', in {trial.group}", 1):
+                    setup = far_setup(trial.positions, SAMPLE_RATE)
+                    found = locate(load_localizer(method), trial.audio, setup)
+                results[trial.group, method] = _rows(trial, Bearings.of(found, trial.positions))
+        return results
+
+
+def _rows(trial: Trial, bearings: Bearings) -> Floats:
+    """At the times when the slowest methods give an estimate, so that none is judged stale."""
+    step = round(STEP * SAMPLE_RATE)
+    ends = np.arange(step, trial.audio.shape[1] + 1, step)
+    latest = np.searchsorted(bearings.times, (ends + 0.5) / SAMPLE_RATE)
+    found = np.append(np.nan, bearings.azimuths)[latest]
+    speaking = np.zeros(len(ends)) if trial.speaking is None else trial.speaking[ends - 1]
+    return np.column_stack([found, np.full(len(ends), trial.azimuth), speaking])

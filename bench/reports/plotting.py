@@ -1,0 +1,66 @@
+"""The look of all figures, and saving them."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib.rcsetup
+from matplotlib.figure import Figure
+
+from arraybench.errors import UserError
+from arraybench.files import replacing
+
+FORMATS = ("svg", "pdf", "png")
+COLOURS = ("#222222", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#888888")
+"""Okabe and Ito's, which colour-blind readers tell apart. Markers differ too, for print."""
+MARKERS = "osD^vPX*"
+_LONGEST_LABEL = 34
+
+_STYLE: dict[Any, Any] = {
+    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 9,
+    "font.size": 9,
+    "grid.color": "#e4e4e4",
+    "axes.axisbelow": True,
+    "legend.frameon": False,
+    "lines.markersize": 4.5,
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "arraybench",
+    "text.parse_math": False,  # A dollar sign in a user's name stays text.
+}
+
+
+@contextmanager
+def styled_figure(height: float = 3.2, width: float = 5.2) -> Iterator[Figure]:
+    """A figure to draw on inside the block. Sizes are in inches."""
+    with matplotlib.rc_context(_STYLE):
+        yield Figure((width, height), layout="constrained")
+
+
+def rendered(figure: Figure, suffix: str) -> bytes:
+    """The same figure always gives the same bytes."""
+    undated = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}.get(suffix)
+    content = io.BytesIO()
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph|constrained_layout")
+        figure.savefig(content, format=suffix, dpi=160, metadata=undated)
+    return content.getvalue()
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    suffix = path.suffix.lower().lstrip(".")
+    if suffix not in FORMATS:
+        raise UserError(f"A figure is saved as .svg, .pdf or .png, not as {path}.")
+    with replacing(path) as scratch:
+        scratch.write_bytes(rendered(figure, suffix))
+
+
+def short(name: str) -> str:
+    """A name that fits a label. Matplotlib would hide one that starts with an underscore."""
+    name = name if len(name) <= _LONGEST_LABEL else f"{name[: _LONGEST_LABEL - 13]}…{name[-12:]}"
+    return f" {name}" if name.startswith("_") else name

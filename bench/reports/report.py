@@ -1,0 +1,175 @@
+"""The report: one HTML file that needs nothing else, and its tables and figures as files."""
+
+import base64
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+from matplotlib.figure import Figure
+
+from arraybench.audio import read_audio
+from arraybench.bench.reports import signal_figures, tables
+from arraybench.bench.reports.leaderboard import LOMBARD, METHOD, Section, leaderboard
+from arraybench.bench.reports.plotting import FORMATS, rendered, save_figure
+from arraybench.bench.reports.result_figures import ResultFigures
+from arraybench.bench.results import storage
+from arraybench.bench.results.collection import TrackResults
+from arraybench.bench.results.entry import DIVISIONS
+from arraybench.bench.results.examples import INDEX, Examples, Hearing
+from arraybench.bench.results.ranking import REAL_TIME_MS, Board
+from arraybench.errors import UserError, choice
+from arraybench.files import write_text
+from arraybench.progress import Progress, silent
+from arraybench.recognizer.scoring import align
+
+_PAPERS_TABLE = {"mono": (8.4, 1.1, 2.4), "das": (6.9, 1.0, 1.7), "das-postfilter": (7.0, 1.9, 1.3)}
+"""WER, INS and DEL in Table 2 of Höge et al., on AURORA 3 German in their car."""
+
+
+@dataclass(frozen=True)
+class _Plate:
+    name: str
+    caption: str
+    figure: Figure
+
+
+def report(
+    folder: str | Path = "results",
+    out: str | Path = "report.html",
+    *,
+    export: str | Path | None = None,
+    figure_format: str = "pdf",
+    progress: Progress = silent,
+) -> None:
+    """Write the report on a folder of results, or on one track's folder.
+
+    `export` names a folder that gets each table as Markdown, CSV and LaTeX, and each figure.
+    """
+    figure_format = choice("figure format", figure_format, FORMATS)
+    if Path(out).suffix.lower() not in {".html", ".htm"}:
+        raise UserError(f"The report is an .html file, not {out}. For tables, use --export.")
+    sections, parts = leaderboard(folder), []
+    for done, section in enumerate(sections):
+        progress("Drawing the report", done, len(sections))
+        plates, exports = list(_plates(section)), dict(_table_files(section))
+        if export:
+            for plate in plates:
+                save_figure(
+                    plate.figure, Path(export, f"{section.name}-{plate.name}.{figure_format}")
+                )
+            for name, text in exports.items():
+                write_text(Path(export, name), text)
+        pictures = [
+            (p.caption, _data_url("image/svg+xml", rendered(p.figure, "svg"))) for p in plates
+        ]
+        parts.append(
+            {
+                "section": section,
+                "pictures": pictures,
+                "downloads": {n: _data_url("text/plain", t.encode()) for n, t in exports.items()},
+                "paper": list(_beside_the_paper(section)),
+                "examples": list(_examples(section.tracks[0])) if len(section.tracks) == 1 else [],
+            }
+        )
+    pages = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "page"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    page = pages.get_template("report.html").render(
+        parts=parts, divisions=DIVISIONS, method=METHOD, lombard=LOMBARD, real_time_ms=REAL_TIME_MS
+    )
+    write_text(Path(out), page)
+
+
+def _table_files(section: Section) -> Iterator[tuple[str, str]]:
+    for board in section.boards:
+        for suffix, write in tables.FORMATS.items():
+            table = section.table(board, split_intervals=suffix == "csv")
+            yield f"{section.name}-{board.division}.{suffix}", write(table)
+
+
+def _plates(section: Section) -> Iterator[_Plate]:
+    references = section.tracks[0].references
+    candidates: list[tuple[str, str, Figure | None]] = []
+    for board in section.boards:
+        candidates += _board_plates(section, board)
+    if len(section.tracks) == 1:
+        entries = (entry for entry in section.tracks[0].entries.values() if not entry.is_mono)
+        patterns = {e.title: e.behaviour.beam_pattern for e in entries if e.behaviour.beam_pattern}
+        candidates += [
+            (
+                "beam-patterns",
+                "Beam patterns of the fixed beamformers, measured with plane waves in the "
+                "horizontal plane. The microphones' own directivity comes on top.",
+                signal_figures.beam_patterns(patterns),
+            ),
+            ("snr", "The SNRs of the test utterances.", signal_figures.snr_histogram(references)),
+            (
+                "coherence",
+                "The coherence of the noise, averaged over all pairs of microphones, against the "
+                "sinc curve of a diffuse field.",
+                signal_figures.noise_coherence(references),
+            ),
+        ]
+    return (_Plate(name, caption, figure) for name, caption, figure in candidates if figure)
+
+
+def _board_plates(section: Section, board: Board) -> Iterator[tuple[str, str, Figure | None]]:
+    figures = ResultFigures(board, section.tracks[0].references)
+    drawings = {
+        "reductions": (
+            "Reductions with their 95 % intervals. A filled point differs significantly from mono.",
+            figures.reductions,
+        ),
+        "significance": (
+            "All pairs. + means that the row is significantly better than the column.",
+            figures.significance,
+        ),
+    }
+    if len(section.tracks) == 1 and board is section.boards[0]:
+        drawings |= {
+            "wer-by-snr": ("WER against SNR.", figures.by_snr),
+            "wer-by-situation": ("WER in each situation.", figures.by_situation),
+            "wer-by-speaker": ("WER of each speaker.", figures.by_speaker),
+            "confusions": (f"The errors of {figures.best.title}.", figures.confusions),
+            "costs": ("WER against look-ahead and computing time.", figures.costs),
+        }
+    for name, (caption, draw) in drawings.items():
+        prefix = f"{DIVISIONS[board.division]}. " if len(section.boards) > 1 else ""
+        yield f"{board.division}-{name}", prefix + caption, draw()
+
+
+def _beside_the_paper(section: Section) -> Iterator[tuple[str, list[float]]]:
+    fixed = (board for board in section.boards if board.division == "fixed")
+    ours = {s.entry.title: s for board in fixed for s in board.standings}
+    for name, theirs in _PAPERS_TABLE.items():
+        if (standing := ours.get(name)) and len(section.tracks) == 1:
+            yield name, [standing.wer.value, standing.insertions, standing.deletions, *theirs]
+
+
+def _examples(track: TrackResults) -> Iterator[dict[str, object]]:
+    index = track.folder / INDEX
+    for example in storage.load(index, Examples).examples if index.exists() else ():
+        if reference := track.references.utterances.get(example.utterance):
+            hearings = [
+                _hearing(hearing, reference.words, index.parent) for hearing in example.hearings
+            ]
+            yield {"id": example.utterance, "reference": reference, "hearings": hearings}
+
+
+def _hearing(hearing: Hearing, said: str, folder: Path) -> dict[str, object]:
+    audio, _ = read_audio(folder / hearing.audio)
+    return {
+        "frontend": hearing.frontend,
+        "pairs": align(said.split(), hearing.words.split()),
+        "audio": _data_url("audio/wav", (folder / hearing.audio).read_bytes()),
+        "spectrogram": _data_url("image/png", signal_figures.spectrogram_png(audio[0])),
+    }
+
+
+def _data_url(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"

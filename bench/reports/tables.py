@@ -1,0 +1,69 @@
+"""Tables as Markdown, CSV and LaTeX. Whatever a cell holds stays text."""
+
+import csv
+import io
+import re
+from dataclasses import dataclass
+
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_LATEX = {
+    **{char: "\\" + char for char in "&%$#_{}"},
+    **{char: f"{{{char}}}" for char in "[]*"},  # After \\, a bare one would be read as an option.
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: tuple[str, ...]
+    rows: list[tuple[str, ...]]
+    text_columns: frozenset[int] = frozenset({0})
+    """The others hold figures, and align to the right."""
+
+
+def markdown_text(text: str) -> str:
+    """Text that can become no link, tag, emphasis or new cell."""
+    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return re.sub(r"([\\`*_\[\]|~$#@]|:(?=//)|(?<=www)\.)", r"\\\1", text)
+
+
+def as_markdown(table: Table, titled: bool = False) -> str:
+    rule = [":--" if n in table.text_columns else "--:" for n in range(len(table.header))]
+    header, *rows = ([markdown_text(cell) for cell in row] for row in [table.header, *table.rows])
+    title = f"### {markdown_text(table.title)}\n\n" if titled else ""
+    return title + "".join(f"| {' | '.join(row)} |\n" for row in [header, rule, *rows])
+
+
+def as_csv(table: Table, titled: bool = False) -> str:
+    """A cell that a spreadsheet would run as a formula gets an apostrophe."""
+
+    def safe(cell: str) -> str:
+        return "'" + cell if cell[:1] in tuple("=+-@") and not _NUMBER.fullmatch(cell) else cell
+
+    title = [(table.title,)] if titled else []
+    text = io.StringIO()
+    # Quotes keep a cell whole in spreadsheets that also split at semicolons.
+    writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL)
+    writer.writerows([safe(cell) for cell in row] for row in [*title, table.header, *table.rows])
+    return text.getvalue()
+
+
+def as_latex(table: Table, titled: bool = False) -> str:
+    """A tabular for the package booktabs."""
+    columns = "".join("l" if n in table.text_columns else "r" for n in range(len(table.header)))
+    header, *rows = (
+        " & ".join(cell.translate(str.maketrans(_LATEX)) for cell in row) + r" \\"
+        for row in [table.header, *table.rows]
+    )
+    top = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule"]
+    title = [f"% {table.title}"] if titled else []
+    return "\n".join([*title, *top, *rows, r"\bottomrule", r"\end{tabular}", ""])
+
+
+FORMATS = {"md": as_markdown, "csv": as_csv, "tex": as_latex}

@@ -1,0 +1,73 @@
+"""A folder of results: for each track a subfolder, with its references and its entries."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from arraybench.bench.results import storage
+from arraybench.bench.results.entry import Entry
+from arraybench.bench.results.references import FILE_NAME, References
+from arraybench.errors import UserError
+from arraybench.recognizer.scoring import ErrorCounts
+
+
+@dataclass(frozen=True)
+class TrackResults:
+    """The entries that can be ranked together."""
+
+    folder: Path
+    references: References
+    entries: dict[Path, Entry]
+
+    @classmethod
+    def load(cls, folder: Path) -> "TrackResults":
+        references = storage.load(folder / FILE_NAME, References)
+        entries = {path: storage.load(path, Entry) for path in entry_files(folder)}
+        for path, entry in entries.items():
+            if entry.fingerprint != references.fingerprint:
+                raise UserError(f"{path} is from another corpus than its folder. Move it away.")
+            if entry.speakers.keys() != set(references.speakers):
+                raise UserError(f"{path} has other speakers than its track. Run it again.")
+        return cls(folder, references, entries)
+
+    def baseline(self, entry: Entry) -> Entry | None:
+        """`mono` on the entry's microphones, or else on all."""
+        return self._baselines.get(entry.channels) or self._baselines.get(None)
+
+    @cached_property
+    def _baselines(self) -> dict[tuple[int, ...] | None, Entry]:
+        return {entry.channels: entry for entry in self.entries.values() if entry.is_baseline}
+
+
+def entry_files(folder: Path) -> list[Path]:
+    """Those in one track's folder."""
+    return sorted(path for path in folder.glob("[!.]*.json") if path.name != FILE_NAME)
+
+
+def track_folders(folder: Path) -> list[Path]:
+    """The folder itself if it is a track's, or else its subfolders that hold JSON files."""
+    if (folder / FILE_NAME).is_file():
+        return [folder]
+    folders = sorted({path.parent for path in folder.glob("*/*.json")})
+    if not any((candidate / FILE_NAME).is_file() for candidate in folders):
+        raise UserError(f"{folder} holds no results. Name a folder that `arraybench run` wrote.")
+    return folders
+
+
+def best_microphone(mono: Entry, references: References) -> Entry | None:
+    """Where microphones fail they inflate `mono`, so its best channel is shown too, as a bound."""
+    if not references.has_faults or len(mono.hypotheses) < 2:
+        return None
+    channels = [references.speaker_counts([words]) for words in mono.hypotheses]
+    totals = [sum(speakers.values(), ErrorCounts()) for speakers in channels]
+    best = min(range(len(totals)), key=lambda channel: totals[channel].errors)
+    number = mono.channels[best] if mono.channels else best
+    update = {"name": f"best single microphone ({number})", "oracle": True, "description": ""}
+    return mono.model_copy(
+        update={
+            "frontend": mono.frontend.model_copy(update=update),
+            "counts": totals[best],
+            "speakers": channels[best],
+            "hypotheses": (mono.hypotheses[best],),
+        }
+    )

@@ -1,0 +1,120 @@
+"""What can be measured of a front-end from outside: delay, look-ahead and beam pattern."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from arraybench.arrays import Floats
+from arraybench.audio import SAMPLE_RATE
+from arraybench.bench.results.entry import BeamPattern, Behaviour
+from arraybench.bench.running.enhancer import Input
+from arraybench.bench.running.loading import load_enhancer, plugin_name
+from arraybench.bench.running.probe_signals import probe_scene
+from arraybench.bench.running.protocol import Watch
+from arraybench.frontends import Setup
+from arraybench.frontends.localization.directions import far_setup, principal_axes
+from arraybench.frontends.specs import Spec
+from arraybench.geometry import SPEED_OF_SOUND
+
+_CUTS = range(15000, 18000, 331)
+"""Where the future is changed. The odd step meets every part of a front-end's blocks."""
+_LONGEST_LOOK_AHEAD = SAMPLE_RATE
+_UNCHANGED = 1e-4
+"""Of the output's RMS. Smaller differences are rounding."""
+_LINEAR = 1e-2
+
+_TONES = (500, 1000, 2000, 3500)
+_TONE_SAMPLES = 800
+_TONE_LEVEL = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """Feed a front-end made-up audio, all in one go, and tell how it behaves."""
+
+    spec: Spec
+    setup: Setup
+
+    @property
+    def plugin(self) -> str | None:
+        return plugin_name(self.spec)
+
+    def run(self, watch: Watch) -> Behaviour:
+        enhancer = load_enhancer(self.spec, watch)
+        audio, truth = probe_scene(self.setup)
+        azimuths, tones = _tones_from_all_sides(self.setup)
+        tones = np.pad(tones, ((0, 0), (0, max(audio.shape[1] - tones.shape[1], 0))))
+        long_audio = np.pad(audio, ((0, 0), (0, tones.shape[1] - audio.shape[1])), mode="wrap")
+        futures = [_other_future(audio, cut) for cut in _CUTS]
+        signals = [tones, long_audio, tones + long_audio, audio, *futures]
+        inputs = (Input(f"probe{number}", signal) for number, signal in enumerate(signals))
+        of_tones, of_audio, of_both, plain, *changed = (
+            output.streams[0] for output in enhancer.enhance(inputs, self.setup, watch)
+        )
+
+        reach = max(
+            cut - _first_change(plain, output) * audio.shape[1]
+            for cut, output in zip(_CUTS, changed, strict=True)
+        )
+        is_waveform = enhancer.declaration.output == "waveform"
+        # A front-end that delays its output has seen that much more of the future.
+        reach += delay(plain, np.asarray(truth.speech)[0]) if is_waveform else 0
+        look_ahead = max(round(1000 * reach / SAMPLE_RATE), 0)
+        is_fixed = is_waveform and _rms(of_both - of_tones - of_audio) < _LINEAR * _rms(of_tones)
+        return Behaviour(
+            look_ahead_ms=look_ahead if reach < _LONGEST_LOOK_AHEAD else None,
+            beam_pattern=_pattern(azimuths, of_tones) if is_fixed and len(audio) > 1 else None,
+        )
+
+
+def delay(output: Floats, reference: Floats) -> int:
+    """The samples by which a waveform lags behind the speech in it."""
+    size = 2 * len(reference)
+    cross = scipy.fft.rfft(output, size) * scipy.fft.rfft(reference, size).conj()
+    lag = int(abs(scipy.fft.irfft(cross / np.sqrt(abs(cross) + 1e-20))).argmax())
+    return lag if lag < len(reference) else lag - size
+
+
+def _other_future(audio: Floats, cut: int) -> Floats:
+    """Louder or quieter than anything before, since a front-end may track either extreme."""
+    changed = audio.copy()
+    other = audio[::-1, ::-1][:, : audio.shape[1] - cut]
+    changed[:, cut:] = other * (0.9 / abs(other).max() if cut % 2 else 0.01)
+    return changed
+
+
+def _first_change(before: Floats, after: Floats) -> float:
+    """As a share of the length, so that it serves for samples and for frames."""
+    length = min(len(before), len(after))
+    differs = abs(before[:length] - after[:length]) > _UNCHANGED * _rms(before)
+    return float(np.nonzero(differs)[0].min(initial=length)) / max(len(before), 1)
+
+
+def _rms(signal: Floats) -> float:
+    return float(np.linalg.norm(signal.astype(float)) / np.sqrt(max(signal.size, 1)))
+
+
+def _tones_from_all_sides(setup: Setup) -> tuple[Floats, Floats]:
+    """Azimuths, and (channels, samples) in which a chord comes from each of them in turn."""
+    limit = 90 if principal_axes(setup.positions)[1] <= 1 else 180
+    azimuths = np.linspace(-limit, limit, 37)
+    ahead = far_setup(setup.positions, SAMPLE_RATE).orientations[0]
+    angles = np.radians(azimuths)
+    directions = np.outer(np.cos(angles), ahead) + np.outer(
+        np.sin(angles), np.cross([0, 0, 1], ahead)
+    )
+    leads = (setup.positions - setup.positions.mean(axis=0)) @ directions.T / SPEED_OF_SOUND
+    times = leads[..., None] + np.arange(_TONE_SAMPLES) / SAMPLE_RATE
+    chords = np.sum([np.cos(2 * np.pi * tone * times) for tone in _TONES], axis=0)
+    return azimuths, (_TONE_LEVEL * chords).reshape(len(leads), -1).astype(np.float32)
+
+
+def _pattern(azimuths: Floats, output: Floats) -> BeamPattern:
+    """Each tone's level in the steady middle of each chord."""
+    chords = output[: len(azimuths) * _TONE_SAMPLES].reshape(len(azimuths), -1)
+    middle = chords[:, _TONE_SAMPLES * 2 // 5 : _TONE_SAMPLES * 3 // 5]
+    amplitudes = abs(scipy.fft.rfft(middle)) * 2 / middle.shape[1] / _TONE_LEVEL
+    decibels = (20 * np.log10(amplitudes.astype(float) + 1e-3)).round(1)
+    gains = {tone: decibels[:, tone * middle.shape[1] // SAMPLE_RATE].tolist() for tone in _TONES}
+    return BeamPattern(azimuths=azimuths.tolist(), gains_db=gains)

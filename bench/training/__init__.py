@@ -1,0 +1,1 @@
+"""Training the shipped networks. This needs the extra `train`, which brings torch."""

@@ -1,0 +1,84 @@
+"""The training loop. It works in rounds on fresh data, and can resume after any of them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from arraybench.errors import UserError
+from arraybench.files import replacing
+from arraybench.progress import Progress
+from arraybench.seeding import generator
+
+_WARM_UP_STEPS = 50
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How one network is trained."""
+
+    network: torch.nn.Module
+    losses: Callable[[np.random.Generator], Iterator[torch.Tensor]]
+    """The loss of each batch of one round."""
+    rounds: int
+    learning_rate: float
+
+
+def perceptron(*sizes: int) -> torch.nn.Sequential:
+    """The torch twin of `arraybench.frontends.networks.perceptron`."""
+    layers: list[torch.nn.Module] = []
+    for inputs, outputs in pairwise(sizes):
+        layers += [torch.nn.Linear(inputs, outputs), torch.nn.ReLU(inplace=True)]
+    return torch.nn.Sequential(*layers[:-1])
+
+
+def tensor(array: object, network: torch.nn.Module) -> torch.Tensor:
+    """An array, on the device that the network is on."""
+    return torch.as_tensor(np.asarray(array), device=next(network.parameters()).device)
+
+
+def fit(recipe: Recipe, settings: str, checkpoint: Path | None, progress: Progress) -> list[float]:
+    """Train with Adam on a cosine schedule, and return each round's mean loss.
+
+    `settings` describes the job. It seeds the data, and a checkpoint of another job is refused.
+    """
+    network = recipe.network.to("cuda" if torch.cuda.is_available() else "cpu")
+    optimiser = torch.optim.AdamW(network.parameters(), recipe.learning_rate, fused=True)
+    history: list[float] = []
+    steps = 0
+    if checkpoint and checkpoint.exists():
+        saved = torch.load(checkpoint, map_location="cpu", weights_only=True)
+        if saved["settings"] != settings:
+            raise UserError(f"{checkpoint} is from {saved['settings']}. Remove it to start anew.")
+        network.load_state_dict(saved["network"])
+        optimiser.load_state_dict(saved["optimiser"])
+        history, steps = saved["history"], saved["steps"]
+
+    for number in range(len(history), recipe.rounds):
+        progress("Training the network", number, recipe.rounds)
+        rate = recipe.learning_rate * (1 + np.cos(np.pi * (number + 0.5) / recipe.rounds)) / 2
+        losses = []
+        for loss in recipe.losses(generator(number, "training round")):
+            steps += 1
+            optimiser.param_groups[0]["lr"] = float(rate * min(steps / _WARM_UP_STEPS, 1))
+            optimiser.zero_grad()
+            torch.autograd.backward(loss)
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+            optimiser.step()
+            losses.append(loss.item())
+        history.append(float(np.mean(losses)))
+        if checkpoint:
+            state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
+            with replacing(checkpoint) as scratch:
+                torch.save(
+                    {**state, "settings": settings, "history": history, "steps": steps}, scratch
+                )
+    progress("Training the network", recipe.rounds, recipe.rounds)
+    return history
+
+
+def arrays_of(network: torch.nn.Module) -> dict[str, np.ndarray]:
+    return {name: value.cpu().numpy() for name, value in network.state_dict().items()}

@@ -1,0 +1,68 @@
+"""Training a shipped network from nothing."""
+
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from arraybench.bench.cores import job_count
+from arraybench.bench.training.material import DEFAULT_SPEECH, training_clips
+from arraybench.errors import UserError, choice
+from arraybench.files import replacing
+from arraybench.progress import Progress, silent
+
+NETWORKS = {"pdas": (256, 12), "pdas-plain": (256, 12), "pdas-weighted": (48, 80)}
+"""The width and the rounds of each, as shipped. `pdas-plain` lacks the artificial structure."""
+MAX_WIDTH = 8192
+
+
+def train_network(
+    name: str,
+    weights: str | Path,
+    *,
+    width: int | None = None,
+    rounds: int | None = None,
+    speech: Sequence[str] = DEFAULT_SPEECH,
+    jobs: int | None = None,
+    progress: Progress = silent,
+) -> list[float]:
+    """Train on a GPU if there is one, write an .npz file, and return each round's loss.
+
+    A checkpoint beside the file lets the same call resume. It is removed at the end.
+    """
+    name, weights = choice("network", name, NETWORKS), Path(weights)
+    width = NETWORKS[name][0] if width is None else width
+    rounds = NETWORKS[name][1] if rounds is None else rounds
+    if not 1 <= width <= MAX_WIDTH or rounds < 1:
+        raise UserError(f"--width must be from 1 to {MAX_WIDTH}, and --rounds at least 1.")
+    if weights.suffix != ".npz":
+        raise UserError(f"The weights go into an .npz file, not {weights}.")
+    if not find_spec("torch"):
+        raise UserError('Training needs torch. In the checkout, run: pip install ".[train]"')
+
+    import torch
+
+    from arraybench.bench.training import localizers, loop
+
+    torch.manual_seed(0)
+    torch.set_num_threads(job_count(jobs))
+    clips = training_clips(speech, progress)
+    if name == "pdas-weighted":
+        recipe = localizers.weighted_recipe(clips, width, rounds)
+    else:
+        recipe = localizers.pdas_recipe(clips, width, rounds, structured=name == "pdas")
+    checkpoint = weights.with_suffix(".checkpoint")
+    settings = f"{name}, width {width}, {rounds} rounds, on {', '.join(speech)}"
+    with threadpool_limits(1, user_api="blas"):
+        history = loop.fit(recipe, settings, checkpoint, progress)
+
+    arrays = loop.arrays_of(recipe.network)
+    if name == "pdas-plain":
+        arrays["plain"] = np.ones(1)
+    with replacing(weights) as scratch:
+        halved = {key: array.astype(np.float16) for key, array in arrays.items()}
+        np.savez_compressed(scratch, allow_pickle=False, **halved)
+    checkpoint.unlink()
+    return history

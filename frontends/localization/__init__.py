@@ -1,0 +1,1 @@
+"""Localizers: where the talker is, from the past alone."""

@@ -1,0 +1,87 @@
+"""What the network of `pdas-weighted` sees of a microphone pair, bin by bin.
+
+A bin's vote is a real-weighted sum of phasors from its context, and the network sets the weights
+from cues that don't depend on which microphone comes first. It can thus stress an onset, or
+subtract the reverberation before it, but never invent a side. One small network serves every bin.
+"""
+
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from arraybench.arrays import Complexes, Floats
+from arraybench.frontends.localization.frames import FREQUENCIES
+from arraybench.frontends.smoothing import delayed, smoothed, widened
+from arraybench.geometry import SPEED_OF_SOUND
+
+CUES = 30
+PHASORS = 6
+CONTEXT_SECONDS = 0.2
+"""About how far back the phasors reach. Only levels, which hold no direction, reach further."""
+
+_SHORT, _MEDIUM, _LONG = 0.6, 0.9, 0.99
+_MEDIUM_DELAY = 2
+_REACH = 2
+_TINY = np.float32(1e-16)
+_LARGEST_LOG_RATIO = 8
+_INDEPENDENT_WEIGHT = 20
+
+Scores = TypeVar("Scores", bound=Any)
+"""An array, or in training a tensor."""
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """One channel's (scales, frames, bins) magnitudes, and its (6, frames, bins) log ratios."""
+
+    inverse_magnitudes: Floats
+    ratios: Floats
+
+    @classmethod
+    def of(cls, spectrum: Complexes) -> "Levels":
+        powers = _at_scales(spectrum.real**2 + spectrum.imag**2) + _TINY
+        now, previous, short, wide, medium = np.log(powers)
+        floor = smoothed(short, _LONG)
+        ratios = [
+            *(now - short, now - previous, short - medium, now - floor),
+            *(wide - widened(medium, _REACH), wide - widened(floor, _REACH)),
+        ]
+        return cls(1 / np.sqrt(powers), np.clip(ratios, -_LARGEST_LOG_RATIO, _LARGEST_LOG_RATIO))
+
+
+def pair_context(
+    cross: Complexes, first: Levels, second: Levels, spacing: float
+) -> tuple[Floats, Complexes]:
+    """(CUES, frames, bins) and (PHASORS, frames, bins), from a (frames, bins) cross-spectrum."""
+    phasors = np.empty((PHASORS, *cross.shape), np.complex64)
+    coherences = phasors[:-1]
+    np.multiply(_at_scales(cross), first.inverse_magnitudes * second.inverse_magnitudes, coherences)
+    # A phase of 0 is where diffuse sound pulls. Subtracting it undoes the bias towards broadside.
+    phasors[-1] = abs(coherences[0])
+
+    cues = np.empty((CUES, *cross.shape), np.float32)
+    cues[0:5] = coherences.real
+    cues[5:10] = abs(coherences.imag)
+    cues[10:14] = coherences.imag[[0, 1, 3, 4]] * np.tanh(4 * coherences.imag[2])
+    cues[14:17] = 4 * abs(coherences[2:]) - 3
+    cues[17:23] = (first.ratios + second.ratios) / 4
+    cues[23] = abs(first.ratios[3] - second.ratios[3]) / 2
+    cues[24:27] = 2 * cues[[14, 19, 22]].mean(axis=2, keepdims=True)
+    largest_phases = 2 * np.pi * FREQUENCIES * spacing / SPEED_OF_SOUND
+    cues[27] = FREQUENCIES / 2000 - 1
+    cues[28] = np.minimum(largest_phases, np.pi) - 1.5
+    cues[29] = np.log(np.clip(largest_phases, 0.02, np.pi)) / 2
+    return cues, phasors
+
+
+def tempered(scores: Scores, weights: Scores) -> Scores:
+    """Summed votes as log probabilities. Neighbours err alike, so n votes are worth only √n."""
+    return scores / (1 + weights / _INDEPENDENT_WEIGHT) ** 0.5  # type: ignore[no-any-return]
+
+
+def _at_scales(values: Floats | Complexes) -> Floats:
+    """Now, a frame ago, the last 20 ms, the same over five bins, and the 80 ms before."""
+    short = smoothed(values, _SHORT)
+    medium = delayed(smoothed(values, _MEDIUM), _MEDIUM_DELAY)
+    return np.array([values, delayed(values, 1), short, widened(short, _REACH), medium])

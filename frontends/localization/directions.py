@@ -1,0 +1,92 @@
+"""The directions that an array can tell apart, and the azimuth that delays stand for.
+
+All of it is built from the array's own axes, so turning the scene changes no delay.
+"""
+
+from itertools import combinations
+
+import numpy as np
+
+from arraybench.arrays import Floats
+from arraybench.frontends.contract import Setup
+from arraybench.geometry import SPEED_OF_SOUND, arrival_delays, distances
+
+ANGLES = np.radians(np.arange(-90, 91))
+"""From broadside, for a line."""
+COINCIDENT = 0.005
+"""Microphones closer than this hold no direction between them."""
+
+_FLAT = 0.05
+"""An extent below this share of the largest one is an error of measurement, not a dimension."""
+_AZIMUTHS = np.radians(np.arange(0, 360, 2))
+_ELEVATIONS = np.radians([0, 25, 45, 65])
+_FAR = 100.0
+
+
+def principal_axes(positions: Floats) -> tuple[Floats, int]:
+    """Three unit rows, longest extent first, and how many of them the array spans.
+
+    The first points towards the last microphone.
+    """
+    _, extents, axes = np.linalg.svd(positions - positions.mean(axis=0))
+    if (positions[-1] - positions[0]) @ axes[0] < 0:
+        axes[0] *= -1
+    return axes, int((extents > max(_FLAT * extents[0], COINCIDENT / 10)).sum())
+
+
+def candidate_delays(setup: Setup) -> Floats:
+    """(candidates, microphones), for sources as far away as the nominal talker.
+
+    A line's candidates are its angles from broadside, which cover a mouth above or below it too.
+    """
+    centre = setup.positions.mean(axis=0)
+    axes, dimensions = principal_axes(setup.positions)
+    if dimensions <= 1:
+        directions = np.outer(np.sin(ANGLES), axes[0]) + np.outer(np.cos(ANGLES), axes[1])
+    else:
+        elevations = _ELEVATIONS if dimensions == 2 else np.union1d(_ELEVATIONS, -_ELEVATIONS)
+        up, ahead = axes[2], setup.talker - centre
+        ahead = ahead - (ahead @ up) * up
+        ahead = ahead / np.linalg.norm(ahead) if np.linalg.norm(ahead) > COINCIDENT else axes[0]
+        ring = np.outer(np.cos(_AZIMUTHS), ahead) + np.outer(np.sin(_AZIMUTHS), np.cross(up, ahead))
+        directions = np.vstack([np.cos(e) * ring + np.sin(e) * up for e in elevations])
+    radius = max(float(np.linalg.norm(setup.talker - centre)), distances(setup.positions).max())
+    return arrival_delays(setup.positions, centre + radius * directions)
+
+
+def voting_pairs(positions: Floats) -> list[tuple[int, int, float]]:
+    """The closest pairs, which alias least, with their spacings. About one per microphone."""
+    spacings = distances(positions)
+    pairs = [(i, j, float(spacings[i, j])) for i, j in combinations(range(len(positions)), 2)]
+    pairs = [pair for pair in pairs if pair[2] > COINCIDENT]
+    widest = max(sorted(spacing for *_, spacing in pairs)[: len(positions)], default=0)
+    return [pair for pair in pairs if pair[2] < 1.02 * widest]
+
+
+def azimuths(delays: Floats, positions: Floats) -> Floats:
+    """The direction in degrees of the plane wave that best explains (..., microphones) delays.
+
+    On a line, 0 is broadside and positive turns towards the last microphone. On any other array,
+    0 is the x axis and 90 the y axis.
+    """
+    axes, dimensions = principal_axes(positions)
+    coordinates = (positions - positions.mean(axis=0)) @ axes[:dimensions].T
+    components = -SPEED_OF_SOUND * delays @ np.linalg.pinv(coordinates).T
+    if dimensions == 1:
+        return np.asarray(np.degrees(np.arcsin(components[..., 0].clip(-1, 1))))
+    direction = components @ axes[:dimensions]
+    if dimensions == 2:  # An upright plane cannot tell front from back. The front is +x.
+        unseen = np.sqrt((1 - (components**2).sum(axis=-1, keepdims=True)).clip(0))
+        direction = direction + unseen * np.copysign(1, axes[2, 0]) * axes[2]
+    return np.asarray(np.degrees(np.arctan2(direction[..., 1], direction[..., 0])))
+
+
+def far_setup(positions: Floats, sample_rate: int) -> Setup:
+    """The setup of an array of which nothing else is known: the talker is far away at azimuth 0."""
+    axes, dimensions = principal_axes(positions)
+    ahead = np.array([1.0, 0, 0])
+    if dimensions == 1:
+        across = np.cross(axes[0], [0, 0, 1])
+        ahead = across / np.linalg.norm(across) if np.linalg.norm(across) > _FLAT else ahead
+    orientations = np.tile(ahead, (len(positions), 1))
+    return Setup(sample_rate, positions, orientations, positions.mean(axis=0) + _FAR * ahead)

@@ -1,0 +1,59 @@
+"""Running trained networks without torch. Weights are plain arrays in an .npz file."""
+
+import zipfile
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from arraybench.arrays import Floats
+from arraybench.errors import UserError
+from arraybench.kernels import kernel
+
+SHIPPED = Path(__file__).parent / "weights"
+
+Weights = dict[str, Floats]
+
+_BLOCK_ROWS = 1000
+"""Rows that pass through all layers together, so that they stay in the processor's cache."""
+
+
+def load_weights(path: Path) -> Weights:
+    """The arrays in a file, as float32. Nothing is unpickled."""
+    try:
+        return _read(path, path.stat().st_mtime_ns)
+    except (OSError, ValueError, EOFError, TypeError, zipfile.BadZipFile) as error:
+        raise UserError(
+            f"Cannot read weights from {path}: {error}. `arraybench train-network` makes them."
+        ) from error
+
+
+def perceptron(weights: Weights, inputs: Floats) -> Floats:
+    """Dense layers with ReLU between them, from (rows, inputs) to (rows, outputs).
+
+    The weights are named as in a torch Sequential: 0.weight, 0.bias, 2.weight and so on.
+    """
+    numbers = [n for n in range(0, len(weights), 2) if f"{n}.weight" in weights]
+    if not numbers or weights["0.weight"].shape[1] != inputs.shape[1]:
+        raise UserError("These weights are those of another network.")
+    outputs = np.empty((len(weights[f"{numbers[-1]}.bias"]), len(inputs)), np.float32)
+    for start in range(0, len(inputs), _BLOCK_ROWS):
+        values = inputs[start : start + _BLOCK_ROWS].T
+        for n in numbers:
+            values = weights[f"{n}.weight"] @ values
+            _add_bias(values, weights[f"{n}.bias"], -np.inf if n == numbers[-1] else 0.0)
+        outputs[:, start : start + _BLOCK_ROWS] = values
+    return outputs.T
+
+
+@kernel
+def _add_bias(values: Floats, bias: Floats, floor: float) -> None:
+    for unit in range(len(values)):
+        for row in range(values.shape[1]):
+            values[unit, row] = max(values[unit, row] + bias[unit], np.float32(floor))
+
+
+@lru_cache(maxsize=8)
+def _read(path: Path, _modified: int) -> Weights:
+    with np.load(path) as arrays:
+        return {name: array.astype(np.float32) for name, array in arrays.items()}

@@ -1,0 +1,54 @@
+"""Delay-and-sum for a talker whose seat is not known."""
+
+import numpy as np
+
+from arraybench.arrays import Floats
+from arraybench.audio import SAMPLE_RATE
+from arraybench.frontends import Oracle, Setup, frontend
+from arraybench.frontends.delay_and_sum import STFT, summed
+from arraybench.frontends.localization.tracking import (
+    DEFAULT_LOCALIZER,
+    held_delays,
+    load_localizer,
+    locate,
+)
+from arraybench.frontends.postfilter import BelowOne, Coherence, Gain, Postfilter
+
+
+@frontend("pdas-das")
+def steered_delay_and_sum(
+    audio: Floats, setup: Setup, *, localizer: str = DEFAULT_LOCALIZER, confidence: Gain = 0
+) -> Floats:
+    """Delay-and-sum, steered on-line by a localizer."""
+    return summed(audio, setup, observed_delays(audio, setup, localizer, confidence))
+
+
+@frontend("pdas-das-postfilter")
+def steered_delay_and_sum_with_postfilter(
+    audio: Floats,
+    setup: Setup,
+    *,
+    localizer: str = DEFAULT_LOCALIZER,
+    confidence: Gain = 0,
+    coherence: Coherence = Postfilter.coherence,
+    floor: Gain = Postfilter.floor,
+    smoothing: BelowOne = Postfilter.smoothing,
+    cap: BelowOne = Postfilter.cap,
+) -> Floats:
+    """Steered delay-and-sum, then the Wiener post-filter."""
+    delays = observed_delays(audio, setup, localizer, confidence)
+    return summed(audio, setup, delays, Postfilter(coherence, floor, smoothing, cap))
+
+
+@frontend("oracle-das", oracle=["delays"])
+def oracle_delay_and_sum(audio: Floats, setup: Setup, oracle: Oracle) -> Floats:
+    """Delay-and-sum, steered by the true delays."""
+    return summed(audio, setup, np.asarray(oracle.delays)[:, None])
+
+
+def observed_delays(audio: Floats, setup: Setup, localizer: str, confidence: float) -> Floats:
+    """(channels, frames): the localizer's last estimate by the end of each block."""
+    stft = STFT.scaled(setup.sample_rate / SAMPLE_RATE)
+    block_ends = np.arange(1, stft.frames(audio.shape[1]) + 1) * stft.hop / setup.sample_rate
+    found = locate(load_localizer(localizer), audio, setup)
+    return held_delays(found, block_ends, setup.nominal_delays, confidence)
