@@ -10,7 +10,13 @@ from arraybench.arrays import Complexes, Floats
 from arraybench.audio import SAMPLE_RATE
 from arraybench.corpora.environment import Noise
 from arraybench.corpora.levels import power
-from arraybench.corpora.noise import drift, magnitude_response, make_diffuse, noise_length
+from arraybench.corpora.noise import (
+    drift,
+    magnitude_response,
+    make_diffuse,
+    noise_length,
+    running_speech,
+)
 
 Background = Literal["babble", "machine", "car"]
 BACKGROUNDS: tuple[Background, ...] = ("babble", "machine", "car")
@@ -62,20 +68,6 @@ def independent_spectra(
         response *= 1 + random.uniform(0, 6) * hum
     draws = random.random((count, length), np.float32) - 0.5
     return np.asarray(draws.view(np.complex64) * response, np.complex64)
-
-
-def running_speech(
-    clips: Sequence[Floats], samples: int, longest_pause: float, random: np.random.Generator
-) -> Floats:
-    """Random clips one after another, starting anywhere in the first."""
-    signal = np.zeros(samples, np.float32)
-    clip = clips[int(random.integers(len(clips)))]
-    clip, start = clip[random.integers(len(clip) // 2 + 1) :], 0
-    while start < samples:
-        signal[start : start + len(clip)] = clip[: samples - start]
-        start += len(clip) + round(random.uniform(0, longest_pause) * SAMPLE_RATE)
-        clip = clips[int(random.integers(len(clips)))]
-    return signal
 
 
 def random_colouring(frequencies: Floats, decibels: float, random: np.random.Generator) -> Floats:

@@ -1,4 +1,4 @@
-"""What an environment says: a cabin, an array, seats, and the noises of each driving situation."""
+"""What an environment says: an array, seats, and the noises of each driving situation."""
 
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
@@ -7,14 +7,15 @@ import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from arraybench.arrays import Floats
+from arraybench.corpora.cabin import Cabin, Point
+from arraybench.corpora.sounds import Sound
 from arraybench.errors import UserError
-from arraybench.geometry import SPEED_OF_SOUND, check_microphones
+from arraybench.geometry import check_microphones
 from arraybench.validation import Record
 
-MAX_REFLECTIONS = 120
-"""The image method's cost grows with the cube of this."""
 _CLOSEST_SOURCE = 0.01
-_LARGEST_ROOM = 60.0
+_FARTHEST_TALKER = 20.0
+_SHORTEST_NOISE, _LONGEST_RESPONSE = 2.0, 20.0
 
 
 def _as_range(value: Any) -> Any:
@@ -26,7 +27,6 @@ def _ordered(bounds: tuple[float, float]) -> tuple[float, float]:
 
 
 Pattern = Literal["omni", "cardioid"]
-Point = tuple[float, float, float]
 Length = Annotated[float, Field(ge=0)]
 Seconds = Annotated[float, Field(ge=0, le=10)]
 Decibels = Annotated[float, Field(ge=-120, le=120)]
@@ -42,40 +42,6 @@ SecondsRange = Annotated[
 ]
 
 
-class Cabin(Record):
-    """A box with one corner at the origin, whose walls absorb alike."""
-
-    size: Point
-    rt60: float = Field(gt=0)
-
-    @property
-    def shortest_rt60(self) -> float:
-        """Sabine's reverberation time with walls that absorb everything."""
-        x, y, z = self.size
-        return float(24 * np.log(10) * x * y * z / (SPEED_OF_SOUND * 2 * (x * y + y * z + z * x)))
-
-    @property
-    def reflections(self) -> int:
-        """The image order that covers every path up to the reverberation time."""
-        shortest, middle, _ = sorted(self.size)
-        step = shortest * middle / np.hypot(shortest, middle)
-        return int(np.ceil(SPEED_OF_SOUND * self.rt60 / step - 1))
-
-    @model_validator(mode="after")
-    def _possible(self) -> Self:
-        if not 0 < min(self.size) <= max(self.size) <= _LARGEST_ROOM:
-            raise ValueError(f"each side is in metres, above 0 and at most {_LARGEST_ROOM:g}")
-        if self.rt60 < self.shortest_rt60:
-            shortest = np.ceil(self.shortest_rt60 * 1000) / 1000
-            raise ValueError(f"the shortest possible rt60 for this size is {shortest:.3f} s")
-        if self.reflections > MAX_REFLECTIONS:
-            raise ValueError(
-                f"an rt60 of {self.rt60:g} seconds needs {self.reflections} reflections in a "
-                f"cabin of this size, and the limit is {MAX_REFLECTIONS}"
-            )
-        return self
-
-
 class Array(Record):
     """Microphones at `centre + layout`, aimed at `aim` or else at the first seat's mouth."""
 
@@ -84,6 +50,10 @@ class Array(Record):
     pattern: Annotated[Pattern, AnyCase] = "omni"
     aim: Point | None = None
     gain_spread_db: float = Field(default=0, ge=0, le=60)
+    channels: tuple[Annotated[int, Field(ge=0)], ...] | None = None
+    """Each microphone's channel in the measured files."""
+    gains: tuple[Annotated[float, Field(gt=0)], ...] | None = None
+    """Each microphone's correction, for the measured files."""
 
     @property
     def positions(self) -> Floats:
@@ -96,39 +66,75 @@ class Array(Record):
             check_microphones(np.array(self.layout))
         except UserError as error:
             raise ValueError(error) from None
+        if any(
+            values is not None and len(values) != len(self.layout)
+            for values in (self.channels, self.gains)
+        ):
+            raise ValueError(
+                f"channels and gains need one value for each of {len(self.layout)} microphones"
+            )
         return self
 
 
 class Seat(Record):
-    """Each speaker's mouth lies within `spread` of `mouth` along each axis."""
+    """Where the talker is. Without measured responses, mouths lie within `spread` of `mouth`."""
 
     mouth: Point
     spread: tuple[Length, Length, Length] = (0, 0, 0)
+    responses: dict[Name, Annotated[tuple[Sound, ...], Field(min_length=1)]] | None = None
+    """For each situation. Each speaker draws one of them."""
 
 
 class Mixing(Record):
-    """The SNR, and the seconds of noise before and after the speech."""
+    """The levels, and the seconds of noise before and after the speech."""
 
     snr_db: DecibelRange = (0, 20)
+    speech_level_db: Decibels | None = None
+    """Of the clean speech, before its responses. With it nothing is rescaled, and no SNR drawn."""
     lead: SecondsRange = (0.3, 0.6)
     tail: Seconds = 0.3
 
 
 class Noise(Record):
-    """One noise. Its spectrum falls by another 6 dB per octave from each of its corners."""
+    """One noise: a recording, other speakers' chatter, or else random noise of a given shape."""
 
-    field: Annotated[Literal["diffuse", "uncorrelated", "point"], AnyCase]
+    field: Annotated[Literal["diffuse", "uncorrelated", "point", "recorded"], AnyCase]
     position: Point | None = None
+    responses: Sound | None = None
+    recording: Sound | None = None
+    chatter: bool = False
     highpass_hz: Frequency = 1
     corners_hz: tuple[Frequency, ...] = Field(default=(), max_length=4)
+    """From each, the spectrum falls by another 6 dB per octave."""
     level_db: DecibelRange = (0, 0)
-    """At the microphones, relative to the situation's other noises."""
+    """At the microphones, against the other noises. With a speech level, see the docs."""
     drift_db: float = Field(default=0, ge=0, le=60)
 
     @model_validator(mode="after")
-    def _placed(self) -> Self:
-        if (self.field == "point") != (self.position is not None):
-            raise ValueError("a noise has a position if, and only if, its field is 'point'")
+    def _consistent(self) -> Self:
+        if (self.position is not None) + (self.responses is not None) != (self.field == "point"):
+            raise ValueError("a 'point' noise takes a position or responses, and no other does")
+        if self.field == "recorded" and not self.recording:
+            raise ValueError("a 'recorded' noise needs its recording")
+        if self.chatter and (self.recording or self.field != "point"):
+            raise ValueError("chatter comes from a 'point', and takes no recording")
+        if self.recording and self.recording.seconds < _SHORTEST_NOISE:
+            raise ValueError(f"{self.recording.files[0]} must last {_SHORTEST_NOISE:g} s or more")
+        return self
+
+
+class Fault(Record):
+    """What is wrong with one microphone. Each utterance draws one fault; an empty one is none."""
+
+    microphone: int = Field(default=0, ge=0)
+    gain_db: DecibelRange = (0, 0)
+    noise: Noise | None = None
+    """Its level is against the active speech."""
+
+    @model_validator(mode="after")
+    def _at_one_microphone(self) -> Self:
+        if self.noise and self.noise.field != "uncorrelated":
+            raise ValueError("a fault's noise is 'uncorrelated'")
         return self
 
 
@@ -137,11 +143,12 @@ class Environment(Record):
 
     format: Literal[1] = 1
     description: str = ""
-    cabin: Cabin
+    cabin: Cabin | None = None
     array: Array
     seats: dict[Name, Seat] = Field(min_length=1)
     mixing: Mixing = Field(default_factory=Mixing)
     situations: dict[Name, Annotated[dict[Name, Noise], Field(min_length=1)]] = Field(min_length=1)
+    faults: dict[Name, Fault] = Field(default_factory=dict)
 
     @property
     def nominal_talker(self) -> Floats:
@@ -157,21 +164,64 @@ class Environment(Record):
         unit = direction / length if length > _CLOSEST_SOURCE else np.array([1.0, 0, 0])
         return np.tile(unit, (len(self.array.layout), 1))
 
+    @property
+    def noises(self) -> list[Noise]:
+        """Those of all situations and faults."""
+        ambient = [noise for noises in self.situations.values() for noise in noises.values()]
+        return ambient + [fault.noise for fault in self.faults.values() if fault.noise]
+
+    @property
+    def measured_responses(self) -> list[Sound]:
+        by_seat = (seat.responses.values() for seat in self.seats.values() if seat.responses)
+        of_seats = [sound for situations in by_seat for sounds in situations for sound in sounds]
+        return of_seats + [noise.responses for noise in self.noises if noise.responses]
+
+    @property
+    def sounds(self) -> list[Sound]:
+        """Every use of a file, in a fixed order."""
+        return self.measured_responses + [n.recording for n in self.noises if n.recording]
+
+    @model_validator(mode="after")
+    def _fits_the_array(self) -> Self:
+        count = len(self.array.layout)
+        recorded = [n.recording for n in self.noises if n.recording and n.field == "recorded"]
+        for sound in self.measured_responses + recorded:
+            if len(sound.channels) != count:
+                raise ValueError(
+                    f"{sound.files[0]} has {len(sound.channels)} channels, but the array has "
+                    f"{count} microphones. Pick some with array.channels"
+                )
+        for sound in self.measured_responses:
+            if sound.seconds > _LONGEST_RESPONSE:
+                raise ValueError(f"{sound.files[0]} lasts {sound.seconds:.0f} s: it is no response")
+        for name, fault in self.faults.items():
+            if fault.microphone >= count:
+                raise ValueError(f"faults.{name}: the microphones are 0 to {count - 1}")
+        for name, seat in self.seats.items():
+            if np.linalg.norm(self.array.positions[0] - seat.mouth) > _FARTHEST_TALKER:
+                raise ValueError(f"seats.{name}.mouth is far from the array. Give it in metres")
+            if seat.responses and seat.responses.keys() != self.situations.keys():
+                raise ValueError(f"seats.{name}.responses must name: {', '.join(self.situations)}")
+        return self
+
     @model_validator(mode="after")
     def _fits_the_cabin(self) -> Self:
         microphones = self.array.positions
-        if not ((microphones > 0) & (microphones < self.cabin.size)).all():
-            raise ValueError("array: a microphone is outside the cabin. Positions are in metres")
-        for key, centre, spread in self._sources():
+        for key, centre, spread in self._simulated_sources():
+            if self.cabin is None:
+                raise ValueError(f"{key} has no responses, so it needs a [cabin] to simulate them")
+            if not ((microphones > 0) & (microphones < self.cabin.size)).all():
+                raise ValueError("array: a microphone is outside the cabin. Give it in metres")
             if not ((centre - spread > 0) & (centre + spread < self.cabin.size)).all():
-                raise ValueError(f"{key} is outside the cabin. Positions are in metres")
+                raise ValueError(f"{key} is outside the cabin. Give it in metres")
             if (abs(microphones - centre) < spread + _CLOSEST_SOURCE).all(axis=1).any():
                 raise ValueError(f"{key} can touch a microphone. Move them apart")
         return self
 
-    def _sources(self) -> Iterator[tuple[str, Floats, Floats]]:
+    def _simulated_sources(self) -> Iterator[tuple[str, Floats, Floats]]:
         for name, seat in self.seats.items():
-            yield f"seats.{name}.mouth", np.array(seat.mouth), np.array(seat.spread)
+            if not seat.responses:
+                yield f"seats.{name}.mouth", np.array(seat.mouth), np.array(seat.spread)
         for noises in self.situations.values():
             for name, noise in noises.items():
                 if noise.position is not None:

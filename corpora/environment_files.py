@@ -1,55 +1,92 @@
 """Reading an environment from TOML: a built-in one by its name, or a user's file."""
 
+from collections.abc import Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
-from arraybench.corpora.environment import Environment
+from arraybench.audio import channel_files
+from arraybench.corpora import r3vival, restaurant
+from arraybench.corpora.environment import Array, Environment
+from arraybench.corpora.sounds import Sound
 from arraybench.errors import UserError, suggestion
 from arraybench.files import read_toml
 from arraybench.layouts import parse_layout
+from arraybench.progress import Progress, silent
 from arraybench.validation import validating
 
-BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parent.glob("environments/*.toml"))}
+BUILT_IN = dict(
+    sorted((path.stem, path) for path in Path(__file__).parent.glob("environments/*.toml"))
+)
+
+_DATA_SETS = {module.DOWNLOAD.name: module.DOWNLOAD for module in (r3vival, restaurant)}
+"""A path that starts with one of these and a colon lies in that public data set."""
+_FILE_KEYS = {"responses", "recording"}
+_NAMED_TABLES = {"seats", "noises", "situations", "faults"}
 
 Table = dict[str, Any]
 
 
-def load_environment(name: str | Path) -> Environment:
-    """The environment of this name, or in this file."""
+def load_environment(name: str | Path, progress: Progress = silent) -> Environment:
+    """The environment of this name, or in this file. Audio files are checked, but not read."""
     path = BUILT_IN.get(str(name).lower(), Path(name))
     if not path.is_file():
         raise UserError(
             f"There is no environment or file '{name}'. {suggestion(str(name), BUILT_IN)}"
         )
-    table = _read_table(path, ())
+    table = _read_table(path, (), progress)
+    for key in table.keys() - {*Environment.model_fields, "noises"}:
+        known = [*Environment.model_fields, "noises", "extends"]
+        raise UserError(f"{path}: there is no key '{key}'. {suggestion(key, known)}")
+    for key in _NAMED_TABLES & table.keys():
+        if not isinstance(table[key], dict) or not all(
+            isinstance(t, dict) for t in table[key].values()
+        ):
+            raise UserError(f"{path}: write {key} as tables, such as [{key}.NAME].")
     table["situations"] = _situations(path, table.pop("noises", {}), table.get("situations"))
+    with validating(f"{path}, [array]"):
+        array = Array.model_validate(table.get("array", {}))
     with validating(path):
+        try:
+            _describe_sounds(table, array)
+        except UserError as error:
+            raise UserError(f"{path}: {error}") from None
         return Environment.model_validate(table)
 
 
-def _read_table(path: Path, heirs: tuple[Path, ...]) -> Table:
+def _read_table(path: Path, heirs: tuple[Path, ...], progress: Progress) -> Table:
     """The file's keys, laid over those of the environment that it `extends`."""
     if path.resolve() in heirs:
         raise UserError(f"{path} extends itself.")
-    table = _lower_keys(path, read_toml(path))
+    table = _normalised(read_toml(path), path, progress, names_files=False)
     array = table.get("array")
     if isinstance(array, dict) and isinstance(array.get("layout"), str):
         array["layout"] = parse_layout(array["layout"], path.parent).round(9).tolist()
     if "extends" not in table:
-        return table
+        return dict(table)
     parent = str(table.pop("extends"))
     parent_path = BUILT_IN.get(parent.lower(), path.parent / parent)
-    return _merged(_read_table(parent_path, (*heirs, path.resolve())), table)
+    return _merged(_read_table(parent_path, (*heirs, path.resolve()), progress), table)
 
 
-def _lower_keys(path: Path, table: Table) -> Table:
-    lowered = {
-        key.lower(): _lower_keys(path, value) if isinstance(value, dict) else value
-        for key, value in table.items()
-    }
-    if len(lowered) < len(table):
-        raise UserError(f"{path}: one of {', '.join(table)} comes twice, in other letter case.")
-    return lowered
+def _normalised(value: Any, path: Path, progress: Progress, names_files: bool) -> Any:
+    """Keys in lower case, and paths made absolute while the file that names them is known."""
+    if isinstance(value, list):
+        return [_normalised(item, path, progress, names_files) for item in value]
+    if isinstance(value, dict):
+        lowered = {key.lower(): item for key, item in value.items()}
+        if len(lowered) < len(value):
+            raise UserError(f"{path}: one of {', '.join(value)} comes twice, in other letter case.")
+        return {
+            key: _normalised(item, path, progress, names_files or key in _FILE_KEYS)
+            for key, item in lowered.items()
+        }
+    if isinstance(value, str) and names_files:
+        data_set, _, inner = value.partition(":")
+        if data_set in _DATA_SETS:
+            return _DATA_SETS[data_set].folder(progress) / inner
+        return path.absolute().parent / value.replace("\\", "/")
+    return value
 
 
 def _merged(base: Table, changes: Table) -> Table:
@@ -65,17 +102,44 @@ def _merged(base: Table, changes: Table) -> Table:
     return merged
 
 
-def _situations(path: Path, noises: Any, situations: Any) -> Table:
+def _situations(path: Path, noises: Table, situations: Table | None) -> Table:
     """Each situation holds the common `noises`, with its own changes."""
     situations = situations or {"default": {}}
-    tables = [noises, *situations.values()] if isinstance(situations, dict) else [situations]
-    if not all(isinstance(table, dict) for table in tables):
-        raise UserError(f"{path}: write these as tables, [noises.NAME] and [situations.NAME].")
     for name, changes in situations.items():
         for key, change in changes.items():
             if key not in noises and not (isinstance(change, dict) and "field" in change):
                 raise UserError(
-                    f"{path}: situations.{name}: there is no noise '{key}'. "
-                    f"{suggestion(key, noises)}"
+                    f"{path}: situations.{name}: '{key}' is not one of the [noises], and has no "
+                    f"field of its own. {suggestion(key, noises) if noises else ''}"
                 )
-    return {name: _merged(noises, changes) for name, changes in situations.items()}
+    return {name: _merged(deepcopy(noises), changes) for name, changes in situations.items()}
+
+
+def _describe_sounds(table: Table, array: Array) -> None:
+    """Put a `Sound` in the place of each path."""
+
+    def sound(path: Any, channels: Sequence[int] | None, gains: Sequence[float] | None) -> Sound:
+        if not isinstance(path, Path):
+            raise UserError(f"expected the name of an audio file in quotes, not {path!r}.")
+        return Sound.of(channel_files(path), channels, gains)
+
+    def of_array(path: Any) -> Sound:
+        return sound(path, array.channels, array.gains)
+
+    for seat in table.get("seats", {}).values():
+        if "responses" in seat:
+            given = seat["responses"]
+            by_situation = (
+                given if isinstance(given, dict) else dict.fromkeys(table["situations"], given)
+            )
+            seat["responses"] = {
+                name: [of_array(path) for path in (paths if isinstance(paths, list) else [paths])]
+                for name, paths in by_situation.items()
+            }
+    ambient = (noise for noises in table["situations"].values() for noise in noises.values())
+    for noise in [*ambient, *(fault.get("noise") for fault in table.get("faults", {}).values())]:
+        if isinstance(noise, dict) and "responses" in noise:
+            noise["responses"] = of_array(noise["responses"])
+        if isinstance(noise, dict) and "recording" in noise:
+            path, is_whole = noise["recording"], str(noise.get("field")).lower() == "recorded"
+            noise["recording"] = of_array(path) if is_whole else sound(path, [0], None)

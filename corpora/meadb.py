@@ -8,11 +8,11 @@ import numpy as np
 
 from arraybench.arrays import Floats
 from arraybench.audio import SAMPLE_RATE
-from arraybench.corpora.environment import Environment
+from arraybench.corpora.environment import Environment, Fault
 from arraybench.corpora.levels import active_power, power, without_silence
-from arraybench.corpora.noise import situation_noise
+from arraybench.corpora.noise import NoiseMaker
 from arraybench.corpora.plan import Utterance
-from arraybench.corpora.responses import convolve, responses_in
+from arraybench.corpora.responses import convolve, direct_delays, measured_responses, responses_in
 from arraybench.corpora.speech import Recording
 from arraybench.geometry import arrival_delays
 from arraybench.seeding import generator
@@ -50,30 +50,54 @@ class Generator:
         self._word = lru_cache(maxsize=1024)(_trimmed)
 
     def scene(self, utterance: Utterance) -> Scene:
-        environment = self._environment
-        mouth, gains = self._talker(utterance)
+        environment, mixing = self._environment, self._environment.mixing
+        responses, delays, gains = self._car(utterance)
         clean = clean_signal(utterance, self._word)
-        heard = convolve(clean, gains * responses_in(environment, tuple(mouth)))
-
-        samples = utterance.lead + len(clean) + round(environment.mixing.tail * SAMPLE_RATE)
+        samples = utterance.lead + len(clean) + round(mixing.tail * SAMPLE_RATE)
+        heard = convolve(clean, gains * responses)[:, : samples - utterance.lead]
         speech = np.zeros((len(heard), samples), np.float32)
-        heard = heard[:, : samples - utterance.lead]
         speech[:, utterance.lead : utterance.lead + heard.shape[1]] = heard
-        noises = environment.situations[utterance.situation]
-        noise = gains * situation_noise(environment, noises, samples, self._seed, utterance.id)
+
+        chatter = [self._word(recording) for recording in utterance.chatter]
+        maker = NoiseMaker(environment, samples, self._seed, utterance.id, utterance.part, chatter)
+        noise = gains * maker.total(environment.situations[utterance.situation])
 
         # One gain for all channels keeps their differences in level.
-        speech *= np.sqrt(SPEECH_POWER / active_power(speech))
-        noise *= np.sqrt(SPEECH_POWER / 10 ** (utterance.snr_db / 10) / power(noise))
-        return Scene(speech, noise, arrival_delays(environment.array.positions, mouth))
+        if utterance.snr_db is None:
+            speech *= np.sqrt(
+                10 ** ((mixing.speech_level_db or 0) / 10) / active_power(clean[None])
+            )
+        else:
+            speech *= np.sqrt(SPEECH_POWER / active_power(speech))
+            noise *= np.sqrt(SPEECH_POWER / 10 ** (utterance.snr_db / 10) / power(noise))
+        scene = Scene(speech, noise, delays)
+        if utterance.fault is not None:
+            self._break(scene, environment.faults[utterance.fault], maker, utterance)
+        return scene
 
-    def _talker(self, utterance: Utterance) -> tuple[Floats, Floats]:
-        """The mouth's position and the (channels, 1) gains. Each speaker has a car of their own."""
+    def _car(self, utterance: Utterance) -> tuple[Floats, Floats, Floats]:
+        """Responses, true delays, and (channels, 1) gains. Each speaker has a car of their own."""
         seat, array = self._environment.seats[utterance.seat], self._environment.array
         random = generator(self._seed, utterance.speaker, "talker")
-        mouth = seat.mouth + random.uniform(-1, 1, 3) * seat.spread
+        place = random.uniform(-1, 1, 3)
         decibels = random.uniform(-0.5, 0.5, (len(array.layout), 1)) * array.gain_spread_db
-        return mouth, (10 ** (decibels / 20)).astype(np.float32)
+        gains = (10 ** (decibels / 20)).astype(np.float32)
+        if seat.responses:
+            sounds = seat.responses[utterance.situation]
+            responses = measured_responses(sounds[int((place[0] + 1) / 2 * len(sounds))])
+            return responses, direct_delays(responses, array.positions), gains
+        mouth = seat.mouth + place * seat.spread
+        responses = responses_in(self._environment, tuple(mouth))
+        return responses, arrival_delays(array.positions, mouth), gains
+
+    def _break(self, scene: Scene, fault: Fault, maker: NoiseMaker, utterance: Utterance) -> None:
+        speech_power = active_power(scene.speech)
+        gain = 10 ** (generator(self._seed, utterance.id, "fault").uniform(*fault.gain_db) / 20)
+        scene.speech[fault.microphone] *= gain
+        scene.noise[fault.microphone] *= gain
+        if fault.noise:
+            added = maker.total({"fault": fault.noise})[fault.microphone]
+            scene.noise[fault.microphone] += added * np.sqrt(speech_power)
 
 
 def _trimmed(recording: Recording) -> Floats:

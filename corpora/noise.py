@@ -1,6 +1,7 @@
-"""Multi-channel noise, (channels, samples): diffuse, uncorrelated, or from a point."""
+"""Multi-channel noise, (channels, samples): diffuse, uncorrelated, from a point, or recorded."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -11,7 +12,8 @@ from arraybench.audio import SAMPLE_RATE
 from arraybench.coherence import diffuse_coherence
 from arraybench.corpora.environment import Environment, Noise
 from arraybench.corpora.levels import power
-from arraybench.corpora.responses import responses_in
+from arraybench.corpora.responses import measured_responses, responses_in
+from arraybench.errors import UserError
 from arraybench.seeding import generator
 
 _BANDS = 256
@@ -20,19 +22,67 @@ _DRIFT_STEP = SAMPLE_RATE // 2
 """The level takes a new random value after this many samples."""
 
 
-def situation_noise(
-    environment: Environment, noises: Mapping[str, Noise], samples: int, seed: int, utterance: str
-) -> Floats:
-    """The sum of a situation's noises, each at its drawn level."""
-    total = np.zeros((len(environment.array.layout), samples), np.float32)
-    for name, noise in noises.items():
-        random = generator(seed, utterance, "noise", name)
-        level = 10 ** (random.uniform(*noise.level_db) / 10)
-        signal = _stationary(environment, noise, samples, random)
-        if noise.drift_db:
-            signal = signal * drift(noise.drift_db, samples, random)
-        total += signal * np.float32(np.sqrt(level / power(signal)))
-    return total
+@dataclass(frozen=True, eq=False)
+class NoiseMaker:
+    """Makes the noises of one utterance."""
+
+    environment: Environment
+    samples: int
+    seed: int
+    utterance: str
+    part: str
+    """Training and test take different parts of a recording."""
+    chatter: Sequence[Floats] = ()
+
+    def total(self, noises: Mapping[str, Noise]) -> Floats:
+        """The sum of some noises, each at its drawn level."""
+        total = np.zeros((len(self.environment.array.layout), self.samples), np.float32)
+        is_calibrated = self.environment.mixing.speech_level_db is not None
+        for name, noise in noises.items():
+            random = generator(self.seed, self.utterance, "noise", name)
+            level = 10 ** (random.uniform(*noise.level_db) / 10)
+            signal = self._signal(noise, random)
+            if noise.drift_db:
+                signal = signal * drift(noise.drift_db, self.samples, random)
+            if not (measured := power(signal)):
+                raise UserError(f"The noise '{name}' is digital silence in {self.utterance}.")
+            keeps_level = is_calibrated and noise.recording
+            total += signal * np.float32(np.sqrt(level if keeps_level else level / measured))
+        return total
+
+    def _signal(self, noise: Noise, random: np.random.Generator) -> Floats:
+        if noise.recording and noise.field == "recorded":
+            return noise.recording.pieces(self.part, self.samples, 1, random)
+        positions, responses = self.environment.array.positions, None
+        if noise.responses:
+            responses = measured_responses(noise.responses)
+        elif noise.position:
+            responses = responses_in(self.environment, noise.position)
+        length = noise_length(max(self.samples, 0 if responses is None else responses.shape[1]))
+        spectra = self._spectra(noise, len(positions) if responses is None else 1, length, random)
+        if responses is not None:
+            spectra = spectra * scipy.fft.rfft(responses, length)[:, :-1]
+        elif noise.field == "diffuse":
+            spectra = make_diffuse(spectra, positions)
+        return np.asarray(scipy.fft.irfft(spectra, length)[:, : self.samples])
+
+    def _spectra(
+        self, noise: Noise, count: int, length: int, random: np.random.Generator
+    ) -> Complexes:
+        """(count, length / 2): unrelated signals of the noise's kind and shape."""
+        spectra: Complexes
+        if noise.recording:
+            spectra = scipy.fft.rfft(noise.recording.pieces(self.part, length, count, random))[
+                :, :-1
+            ]
+        elif noise.chatter:  # Backwards, it sounds like speech and holds no word.
+            spectra = scipy.fft.rfft(running_speech(self.chatter, length, 0.2, random)[::-1])[
+                None, :-1
+            ]
+        else:  # Uniform draws are the cheapest. Each sample sums thousands, so it is Gaussian.
+            spectra = (random.random((count, length), np.float32) - 0.5).view(np.complex64)
+        frequencies = np.arange(length // 2, dtype=np.float32) * (SAMPLE_RATE / length)
+        return spectra * magnitude_response(noise, frequencies)
 
 
 def noise_length(samples: int) -> int:
@@ -61,21 +111,18 @@ def magnitude_response(noise: Noise, frequencies: Floats) -> Floats:
     return np.asarray(np.sqrt(response))
 
 
-def _stationary(
-    environment: Environment, noise: Noise, samples: int, random: np.random.Generator
+def running_speech(
+    clips: Sequence[Floats], samples: int, longest_pause: float, random: np.random.Generator
 ) -> Floats:
-    positions = environment.array.positions
-    responses = None if noise.position is None else responses_in(environment, noise.position)
-    length = noise_length(samples if responses is None else max(samples, responses.shape[1]))
-    # Uniform draws are the cheapest, and each sample sums thousands of them, so it is Gaussian.
-    draws = random.random((len(positions) if responses is None else 1, length), np.float32) - 0.5
-    frequencies = np.arange(length // 2, dtype=np.float32) * (SAMPLE_RATE / length)
-    spectra: Complexes = draws.view(np.complex64) * magnitude_response(noise, frequencies)
-    if responses is not None:
-        spectra = spectra * scipy.fft.rfft(responses, length)[:, :-1]
-    elif noise.field == "diffuse":
-        spectra = make_diffuse(spectra, positions)
-    return np.asarray(scipy.fft.irfft(spectra, length)[:, :samples])
+    """Random clips one after another, starting anywhere in the first."""
+    signal = np.zeros(samples, np.float32)
+    clip = clips[int(random.integers(len(clips)))]
+    clip, start = clip[random.integers(len(clip) // 2 + 1) :], 0
+    while start < samples:
+        signal[start : start + len(clip)] = clip[: samples - start]
+        start += len(clip) + round(random.uniform(0, longest_pause) * SAMPLE_RATE)
+        clip = clips[int(random.integers(len(clips)))]
+    return signal
 
 
 def drift(decibels: float, samples: int, random: np.random.Generator) -> Floats:

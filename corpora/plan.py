@@ -17,6 +17,7 @@ SIZES = {"quick": (200, 100), "paper": (1016, 428), "large": (2032, 2140)}
 """Training and test utterances."""
 
 _LONGEST_STRING = 7
+_CHATTER_RECORDINGS = 5
 _LONGEST_GAP = round(0.15 * SAMPLE_RATE)
 
 Item = TypeVar("Item")
@@ -33,8 +34,13 @@ class Utterance:
     """The pause before each isolated word. None for a recording that is used as it is."""
     seat: str
     situation: str
-    snr_db: float
+    snr_db: float | None
+    """None where calibrated levels decide it."""
     lead: int
+    part: str
+    fault: str | None = None
+    chatter: tuple[Recording, ...] = ()
+    """What another speaker says meanwhile."""
 
     @property
     def words(self) -> Words:
@@ -53,43 +59,55 @@ def plan_utterances(
 
     What is said does not depend on the environment, so that two environments compare pairwise.
     """
+    own: dict[str, list[Recording]] = {speaker: [] for speaker in speakers}
+    for recording in sorted(speech.recordings, key=lambda recording: recording.id):
+        if recording.speaker in own:
+            own[recording.speaker].append(recording)
+    has_chatter = any(noise.chatter for noise in environment.noises)
     utterances = []
     for index, (speaker, recordings) in zip(
-        range(count), _recordings(speech, speakers, part, seed), strict=False
+        range(count), _recordings(own, speech.isolated, part, seed), strict=False
     ):
         name = _utterance_id(speaker, part, index)
         random = generator(seed, name, "conditions")
         mixing = environment.mixing
+        snr_db = round(random.uniform(*mixing.snr_db), 2)
         utterances.append(
             Utterance(
                 id=name,
                 speaker=speaker,
                 recordings=recordings,
-                snr_db=round(random.uniform(*mixing.snr_db), 2),
+                part=part,
+                snr_db=snr_db if mixing.speech_level_db is None else None,
                 lead=round(random.uniform(*mixing.lead) * SAMPLE_RATE),
                 seat=_pick(list(environment.seats), random),
                 situation=_pick(list(environment.situations), random),
                 gaps=_gaps(len(recordings), random) if speech.isolated else None,
+                fault=_pick(list(environment.faults), random) if environment.faults else None,
+                chatter=_chatter(own, speaker, random) if has_chatter else (),
             )
         )
     return sorted(utterances, key=lambda utterance: utterance.id)
 
 
 def _recordings(
-    speech: Speech, speakers: Sequence[str], part: str, seed: int
+    own: dict[str, list[Recording]], isolated: bool, part: str, seed: int
 ) -> Iterator[tuple[str, tuple[Recording, ...]]]:
     """Speakers take turns to say random strings, or all recordings take turns as they are."""
-    own: dict[str, list[Recording]] = {speaker: [] for speaker in speakers}
-    for recording in sorted(speech.recordings, key=lambda recording: recording.id):
-        if recording.speaker in own:
-            own[recording.speaker].append(recording)
-    if not speech.isolated:
+    if not isolated:
         turns = (r for turn in zip_longest(*own.values()) for r in turn if r is not None)
         yield from ((recording.speaker, (recording,)) for recording in cycle(turns))
-    for index, speaker in enumerate(cycle(speakers)):
+    for index, speaker in enumerate(cycle(own)):
         random = generator(seed, _utterance_id(speaker, part, index), "words")
         length = _pick(range(1, _LONGEST_STRING + 1), random)
         yield speaker, tuple(_pick(own[speaker], random) for _ in range(length))
+
+
+def _chatter(
+    own: dict[str, list[Recording]], talker: str, random: np.random.Generator
+) -> tuple[Recording, ...]:
+    other = _pick([speaker for speaker in own if speaker != talker] or [talker], random)
+    return tuple(_pick(own[other], random) for _ in range(_CHATTER_RECORDINGS))
 
 
 def _utterance_id(speaker: str, part: str, index: int) -> str:

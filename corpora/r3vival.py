@@ -14,9 +14,27 @@ from arraybench.corpora.downloads import Download, github_folder
 CHANNELS = [1, 6, 0]
 """The back, centre and front microphones, which form a line."""
 POSITIONS = np.outer([-0.0472, 0, 0.0463], [0, 1, 0])
+GAINS = np.array([1, 0.33, 1], np.float32)
+"""The centre one is 9.6 dB more sensitive, to sound from every direction and so to noise too."""
 SOURCES = [(azimuth, centimetres) for azimuth in range(0, 360, 30) for centimetres in (150, 200)]
 
 _DIGEST = "4a031beb2cb5eaee4b33d35b0f0196065d91441835c6e3ce9452e14c3accf649"
+
+PUBLISHED_EDITION = {
+    "5e6cc60f4d01b1cd3939240f857386f4231e3867d31416040c22a9cbc727c4e3": (
+        "1c4bd455422aaa3f5c6d2a29137aa81bdead1d29724d089d3c12e385af8ca261"
+    ),
+    "958f226dc14427b98c4fd420a95334bd3837d2d68001ed2e3f6bfd60cf5a4218": (
+        "034e55e704c96f1d014399b8cdcc2cbd06086e7d21f48ccb53ac3af797557244"
+    ),
+    "b5246bd7c078dcb81ed366ab334c6b9e927a87a2af8336bd40cd70f92c958bc4": (
+        "3b21a009eba60684ca75e02acb3c1cdeb46c1b7f00439474a5f44a254756da7e"
+    ),
+    "6464eee68263d9ac033c8b3f98ae2dbfdaf3d042a5a49bb6f13cfc82e44aed5a": (
+        "1906a8d44f06ecff7775c37f62e85c0226f170c76d6104dce9e4b39f7ac4b7b5"
+    ),
+}
+"""The responses of `room` also exist resampled to 16 kHz. Those count as the same corpus."""
 
 
 def file_name(azimuth: int, centimetres: int) -> str:
@@ -31,7 +49,7 @@ def angle_on_the_line(azimuth: int) -> float:
 def line_responses(folder: Path, azimuth: int, centimetres: int) -> Floats:
     """(3, taps) at 8 kHz."""
     audio, rate = read_audio(folder / file_name(azimuth, centimetres))
-    return resample(audio[CHANNELS], rate)
+    return resample(audio[CHANNELS] * GAINS[:, None], rate)
 
 
 DOWNLOAD = Download(

@@ -7,10 +7,19 @@ import scipy
 
 from arraybench.arrays import Floats
 from arraybench.audio import SAMPLE_RATE
-from arraybench.corpora.environment import Cabin, Environment, Pattern, Point
+from arraybench.corpora.cabin import Cabin, Point
+from arraybench.corpora.environment import Environment, Pattern
+from arraybench.corpora.sounds import Sound
+from arraybench.errors import UserError
+from arraybench.geometry import SPEED_OF_SOUND, distances
 
 LATENCY = 40
 """Simulated responses start this many samples late, to fit their fractional delays."""
+
+_RINGING = 100
+"""Samples before the direct sound in which a resampled response is not yet silent."""
+_DIRECT_REACH = 8
+_DELAY_FFT, _OVERSAMPLING = 256, 16
 
 
 def simulate_responses(
@@ -44,9 +53,40 @@ def simulate_responses(
 
 def responses_in(environment: Environment, source: Point) -> Floats:
     """From a point in an environment to its array."""
+    if environment.cabin is None:
+        raise ValueError("an environment without a cabin has measured responses only")
     array = environment.array
     placement = (_points(array.positions), _points(environment.orientations))
     return _remembered(environment.cabin, source, *placement, array.pattern)
+
+
+def measured_responses(sound: Sound) -> Floats:
+    """A file's responses at 8 kHz, with the gain that they have at its own rate.
+
+    The silence before the sound arrives is cut, by as much from every channel.
+    """
+    return _read_responses(sound, tuple(file.stat().st_mtime_ns for file in sound.files))
+
+
+def direct_delays(responses: Floats, positions: Floats) -> Floats:
+    """Seconds by which the direct sound reaches each channel later than the average one."""
+    spread = int(np.ceil(distances(positions).max() / SPEED_OF_SOUND * SAMPLE_RATE))
+    start = arrival(responses)
+    direct = responses[:, max(start - _DIRECT_REACH, 0) : start + spread + _DIRECT_REACH]
+    spectra = scipy.fft.rfft(direct * scipy.signal.windows.tukey(direct.shape[1]), _DELAY_FFT)
+    cross = spectra * spectra[abs(direct).max(axis=1).argmax()].conj()
+    cross[:, _DELAY_FFT * 9 // 20 :] = 0  # The band's edge is the resampler's, not the room's.
+    correlations = np.fft.fftshift(scipy.fft.irfft(cross, _OVERSAMPLING * _DELAY_FFT), axes=1)
+    delays = np.array([peak_position(row) for row in correlations]) / _OVERSAMPLING / SAMPLE_RATE
+    return np.asarray(delays - delays.mean())
+
+
+def peak_position(values: Floats) -> float:
+    """Where the largest value lies, between samples, by a parabola through three of them."""
+    place = int(values[1:-1].argmax()) + 1
+    before, peak, after = values[place - 1 : place + 2]
+    curvature = before - 2 * peak + after
+    return place + (float((before - after) / (2 * curvature)) if curvature < 0 else 0.0)
 
 
 def convolve(signal: Floats, responses: Floats) -> Floats:
@@ -61,6 +101,14 @@ def arrival(responses: Floats) -> int:
     """The sample at which the direct sound reaches the first of the channels."""
     magnitudes = abs(responses).max(axis=0)
     return int(np.argmax(magnitudes > magnitudes.max() / 3))
+
+
+@lru_cache(maxsize=256)
+def _read_responses(sound: Sound, _modified: tuple[int, ...]) -> Floats:
+    responses = sound.whole() * np.float32(sound.rate / SAMPLE_RATE)
+    if not responses.any():
+        raise UserError(f"{sound.files[0]} is silent, so it is no response.")
+    return responses[:, max(arrival(responses) - _RINGING, 0) :]
 
 
 def _points(rows: Floats) -> tuple[Point, ...]:

@@ -8,7 +8,8 @@ import scipy
 
 from arraybench.arrays import Floats
 from arraybench.audio import SAMPLE_RATE
-from arraybench.corpora.environment import Cabin, Pattern
+from arraybench.corpora.cabin import Cabin
+from arraybench.corpora.environment import Pattern
 from arraybench.corpora.levels import power
 from arraybench.corpora.noise import make_diffuse, noise_length
 from arraybench.corpora.responses import LATENCY, simulate_responses

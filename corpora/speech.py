@@ -5,14 +5,23 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 from arraybench.arrays import Floats
-from arraybench.audio import read_audio, resample
+from arraybench.audio import Headerless, read_audio, resample
 from arraybench.errors import UserError
 from arraybench.transcripts import Words
 
 DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 AUDIO_SUFFIXES = (".wav", ".flac")
+MAX_SECONDS = 120
+
+Part = Literal["train", "dev", "test"]
+PART_NAMES: dict[str, Part] = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("dev", "valid", "validation"), "dev"),
+    **dict.fromkeys(("test", "eval", "testing"), "test"),
+}
 
 
 @dataclass(frozen=True)
@@ -25,15 +34,29 @@ class Recording:
     path: Path
     start: int = 0
     stop: int | None = None
+    part: Part | None = None
+    """Where the corpus has a split of its own."""
+    headerless: Headerless | None = None
+
+    def read(self) -> tuple[Floats, int]:
+        """Its (channels, samples) and their rate."""
+        audio, rate = read_audio(self.path, self.start, self.stop, self.headerless)
+        if audio.shape[1] > MAX_SECONDS * rate:
+            raise UserError(f"'{self.id}' lasts over {MAX_SECONDS} s. Cut it into utterances.")
+        return audio, rate
 
     def load(self) -> Floats:
-        """The samples at 8 kHz."""
-        audio, rate = read_audio(self.path, self.start, self.stop)
+        """Clean speech, as (samples,) at 8 kHz."""
+        audio, rate = self.read()
         if len(audio) != 1:
-            raise UserError(f"{self.path} has {len(audio)} channels, but clean speech has one.")
-        if not audio.any():
+            raise UserError(
+                f"{self.path} has {len(audio)} channels, but clean speech has one. "
+                "An array's recordings go to --recordings."
+            )
+        signal = resample(audio[0], rate)
+        if not signal.any():
             raise UserError(f"{self.path} is silent where '{self.id}' should be. Leave it out.")
-        return resample(audio[0], rate)
+        return signal
 
 
 @dataclass(frozen=True)
@@ -56,13 +79,10 @@ class Speech:
 def samples_digest(recordings: Iterable[Recording]) -> str:
     """A digest of what is said and of the decoded samples. File formats and folders don't count."""
     digest = hashlib.sha256()
-    path = None
     for recording in sorted(recordings, key=lambda recording: recording.id):
-        if recording.path != path:
-            path = recording.path
-            audio, rate = read_audio(path)
+        audio, rate = recording.read()
         digest.update(f"{recording.id} {recording.speaker} {recording.words} {rate}".encode())
-        digest.update(audio[:, recording.start : recording.stop].astype("<f4").tobytes())
+        digest.update(audio.astype("<f4", copy=False).data)
     return digest.hexdigest()
 
 

@@ -1,9 +1,11 @@
 """Which speakers train the recognizer, and which ones test it."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from itertools import combinations
 from typing import Literal
 
-from arraybench.corpora.speech import Speech
+from arraybench.corpora.speech import Part, Speech
 from arraybench.errors import UserError, listing
 
 Split = Literal["test", "dev"]
@@ -12,12 +14,30 @@ Split = Literal["test", "dev"]
 def split_speakers(speech: Speech, split: Split) -> tuple[list[str], list[str]]:
     """The training and the held-out speakers, in order.
 
-    Within each sex, every third speaker is a test speaker. The dev split leaves those alone, and
-    holds out every fourth of the others.
+    A corpus's own split is kept. Else, within each sex, every third speaker is a test speaker.
+    The dev split leaves those alone, and holds out every fourth of the others.
     """
+    parts: dict[Part | None, set[str]] = defaultdict(set)
+    for recording in speech.recordings:
+        parts[recording.part].add(recording.speaker)
     speakers = {recording.speaker for recording in speech.recordings}
-    training, held_out = _hold_out(speech, speakers, every=3)
-    if split == "dev":
+    if parts[None] and parts[None] != speakers:
+        raise UserError(f"'{speech.name}' gives a split to only some recordings. Give all one.")
+    names: tuple[Part, ...] = ("train", "dev", "test")
+    for first, second in combinations(names, 2):
+        check_disjoint(
+            parts[first], parts[second], f"the {first} and {second} sets of '{speech.name}'"
+        )
+
+    if parts["test"] and parts["train"]:
+        training, held_out = sorted(parts["train"]), sorted(parts["test"])
+    elif parts["dev"] and parts["train"]:
+        training, held_out = sorted(parts["train"]), []
+    else:
+        training, held_out = _hold_out(speech, speakers, every=3)
+    if split == "dev" and parts["dev"] and parts["train"]:
+        held_out = sorted(parts["dev"])
+    elif split == "dev":
         training, held_out = _hold_out(speech, training, every=4)
     if not held_out:
         raise UserError(
@@ -26,6 +46,12 @@ def split_speakers(speech: Speech, split: Split) -> tuple[list[str], list[str]]:
             "and dev every fourth of the rest."
         )
     return training, held_out
+
+
+def check_disjoint(first: Iterable[str], second: Iterable[str], where: str) -> None:
+    """A recognizer that has heard a test speaker would flatter every result."""
+    if both := {name.lower() for name in first} & {name.lower() for name in second}:
+        raise UserError(f"These speakers are in both {where}: {listing(sorted(both))}.")
 
 
 def _hold_out(speech: Speech, speakers: Iterable[str], every: int) -> tuple[list[str], list[str]]:

@@ -39,7 +39,7 @@ def summed(
 
     The blocks overlap, so a change of the delays is a cross-fade and makes no click.
     """
-    stft = STFT.scaled(setup.sample_rate / SAMPLE_RATE)
+    stft = stft_for(setup)
     frequencies = stft.frequencies(setup.sample_rate)
     steering = steering_vectors(delays, frequencies)
     aligned = align(stft.analyse(audio), steering)
@@ -47,3 +47,7 @@ def summed(
     if postfilter:
         output *= postfilter.gains(aligned, steering, setup.positions, frequencies)
     return stft.synthesise(output, audio.shape[1])
+
+
+def stft_for(setup: Setup) -> Stft:
+    return STFT.scaled(setup.sample_rate / SAMPLE_RATE)

@@ -46,6 +46,58 @@ def perceptron(weights: Weights, inputs: Floats) -> Floats:
     return outputs.T
 
 
+def recurrent(weights: Weights, inputs: Floats) -> Floats:
+    """A dense layer with ReLU, LSTM layers and a dense layer, from (frames, inputs) on.
+
+    The weights are named as those of torch modules called `first`, `memory` and `last`.
+    """
+    if weights.get("first.weight", np.empty((0, 0))).shape[1] != inputs.shape[1]:
+        raise UserError("These weights are those of another network.")
+    values = np.maximum(inputs @ weights["first.weight"].T + weights["first.bias"], 0)
+    layer = 0
+    while (feedback := weights.get(f"memory.weight_hh_l{layer}")) is not None:
+        bias = weights[f"memory.bias_ih_l{layer}"] + weights[f"memory.bias_hh_l{layer}"]
+        gates = values @ weights[f"memory.weight_ih_l{layer}"].T + bias
+        values = np.empty((len(gates), feedback.shape[1]), np.float32)
+        _remember(gates.astype(np.float32, copy=False), feedback, values)
+        layer += 1
+    return np.asarray(values @ weights["last.weight"].T + weights["last.bias"])
+
+
+def part_of(weights: Weights, module: str) -> Weights:
+    """The weights of one torch submodule, under their own names."""
+    prefix = f"{module}."
+    return {
+        key.removeprefix(prefix): value for key, value in weights.items() if key.startswith(prefix)
+    }
+
+
+@kernel
+def _remember(gates: Floats, feedback: Floats, outputs: Floats) -> None:
+    """An LSTM's recursion. Its gates are, in torch's order: input, forget, candidate, output."""
+    units = outputs.shape[1]
+    cell, hidden = np.zeros(units, np.float32), np.zeros(units, np.float32)
+    for frame in range(len(gates)):
+        row = gates[frame]
+        for gate in range(4 * units):
+            total = row[gate]
+            for unit in range(units):
+                total += feedback[gate, unit] * hidden[unit]
+            row[gate] = total
+        for unit in range(units):
+            candidate = 2 * _logistic(2 * row[2 * units + unit]) - 1
+            cell[unit] = (
+                _logistic(row[units + unit]) * cell[unit] + _logistic(row[unit]) * candidate
+            )
+            hidden[unit] = _logistic(row[3 * units + unit]) * (2 * _logistic(2 * cell[unit]) - 1)
+            outputs[frame, unit] = hidden[unit]
+
+
+@kernel
+def _logistic(value: float) -> float:
+    return float(1 / (1 + np.exp(np.float32(-value))))
+
+
 @kernel
 def _add_bias(values: Floats, bias: Floats, floor: float) -> None:
     for unit in range(len(values)):

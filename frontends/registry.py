@@ -18,6 +18,8 @@ from arraybench.frontends.specs import Spec
 MONO = "mono"
 """The baseline. It has no function: the runner decodes each channel alone."""
 MONO_DESCRIPTION = "The baseline: each channel is decoded alone, and the errors are pooled."
+NOMINAL = "nominal"
+"""In the place of a localizer: steer at the talker's nominal position."""
 
 Target = Callable[..., Any]
 
@@ -85,7 +87,11 @@ class Registry:
 
 
 FRONTENDS = Registry(
-    "front-end", "frontend", ("waveform", "features"), ("delay_and_sum", "steered"), (MONO,)
+    "front-end",
+    "frontend",
+    ("waveform", "features"),
+    ("delay_and_sum", "steered", "beamformers", "weighted_sum", "separation", "mcafe"),
+    (MONO,),
 )
 LOCALIZERS = Registry(
     "localizer",
@@ -97,10 +103,10 @@ LOCALIZERS = Registry(
 
 def is_self_contained(spec: Spec) -> bool:
     """Whether a front-end runs our code and weights alone: safe to import and to cache."""
-    localizers = (value for key, value in spec.parameters if key == "localizer")
+    localizers = (value for key, value in spec.parameters if key in {"localizer", "steering"})
     return (
         FRONTENDS.is_built_in(spec)
-        and all(LOCALIZERS.is_built_in(Spec(name)) for name in localizers)
+        and all(name == NOMINAL or LOCALIZERS.is_built_in(Spec(name)) for name in localizers)
         and all(key != "weights" for key, _ in spec.parameters)
     )
 

@@ -3,9 +3,8 @@
 import numpy as np
 
 from arraybench.arrays import Floats
-from arraybench.audio import SAMPLE_RATE
 from arraybench.frontends import Oracle, Setup, frontend
-from arraybench.frontends.delay_and_sum import STFT, summed
+from arraybench.frontends.delay_and_sum import stft_for, summed
 from arraybench.frontends.localization.tracking import (
     DEFAULT_LOCALIZER,
     held_delays,
@@ -13,6 +12,8 @@ from arraybench.frontends.localization.tracking import (
     locate,
 )
 from arraybench.frontends.postfilter import BelowOne, Coherence, Gain, Postfilter
+from arraybench.frontends.registry import NOMINAL
+from arraybench.stft import Stft
 
 
 @frontend("pdas-das")
@@ -20,7 +21,9 @@ def steered_delay_and_sum(
     audio: Floats, setup: Setup, *, localizer: str = DEFAULT_LOCALIZER, confidence: Gain = 0
 ) -> Floats:
     """Delay-and-sum, steered on-line by a localizer."""
-    return summed(audio, setup, observed_delays(audio, setup, localizer, confidence))
+    return summed(
+        audio, setup, delays_towards(localizer, audio, setup, stft_for(setup), confidence)
+    )
 
 
 @frontend("pdas-das-postfilter")
@@ -36,7 +39,7 @@ def steered_delay_and_sum_with_postfilter(
     cap: BelowOne = Postfilter.cap,
 ) -> Floats:
     """Steered delay-and-sum, then the Wiener post-filter."""
-    delays = observed_delays(audio, setup, localizer, confidence)
+    delays = delays_towards(localizer, audio, setup, stft_for(setup), confidence)
     return summed(audio, setup, delays, Postfilter(coherence, floor, smoothing, cap))
 
 
@@ -46,9 +49,12 @@ def oracle_delay_and_sum(audio: Floats, setup: Setup, oracle: Oracle) -> Floats:
     return summed(audio, setup, np.asarray(oracle.delays)[:, None])
 
 
-def observed_delays(audio: Floats, setup: Setup, localizer: str, confidence: float) -> Floats:
-    """(channels, frames): the localizer's last estimate by the end of each block."""
-    stft = STFT.scaled(setup.sample_rate / SAMPLE_RATE)
+def delays_towards(
+    localizer: str, audio: Floats, setup: Setup, stft: Stft, confidence: float = 0
+) -> Floats:
+    """(channels, frames): a localizer's last estimate by each block's end. "nominal" is none."""
+    if localizer == NOMINAL:
+        return setup.nominal_delays[:, None]
     block_ends = np.arange(1, stft.frames(audio.shape[1]) + 1) * stft.hop / setup.sample_rate
     found = locate(load_localizer(localizer), audio, setup)
     return held_delays(found, block_ends, setup.nominal_delays, confidence)

@@ -36,6 +36,9 @@ def run(
     ] = None,
     speech: options.Speech = "synthetic",
     environment: options.Environment = "car",
+    recordings: Annotated[
+        Path | None, Option(help="Real multi-channel recordings, as the test set.")
+    ] = None,
     recognizer: Annotated[
         str, Option(help="fixed, or retrained on each front-end's own output.")
     ] = "fixed",
@@ -56,6 +59,7 @@ def run(
             frontends or (),
             speech=speech,
             environment=environment,
+            recordings=recordings,
             recognizer=recognizer,
             features=features,
             channels=None if channels is None else _channel_numbers(channels),

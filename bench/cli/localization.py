@@ -100,7 +100,7 @@ def score_localizers(
 
 @commands.command()
 def train_network(
-    network: Annotated[str, Argument(help="pdas, pdas-plain or pdas-weighted.")],
+    network: Annotated[str, Argument(help="pdas, pdas-plain, pdas-weighted or masks.")],
     weights: Annotated[Path, Argument(help="The .npz file to write.")],
     width: Annotated[int | None, Option(help="Units per layer. [default: as shipped]")] = None,
     rounds: Annotated[

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from arraybench.bench.cli import authoring, benchmark, localization, results, steps
+from arraybench.bench.cli import authoring, benchmark, localization, own_data, results, steps
 from arraybench.errors import UserError
 
 app = typer.Typer(
@@ -15,7 +15,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in benchmark, authoring, results, localization, steps:
+for module in benchmark, authoring, results, own_data, localization, steps:
     app.add_typer(module.commands)
 
 

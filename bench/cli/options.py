@@ -5,8 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-Speech = Annotated[str, Option(help="synthetic, an4, arabic, fsdd or audiomnist.")]
-Environment = Annotated[str, Option(help="A built-in name, or a TOML file.")]
+Speech = Annotated[str, Option(help="synthetic, an4, arabic, fsdd, audiomnist, or a path.")]
+Environment = Annotated[
+    str, Option(help="car, car-seats, car-chatter, car-faults, room, or a TOML file.")
+]
 Size = Annotated[str, Option(help="quick, paper or large.")]
 Split = Annotated[str, Option(help="test, or dev to tune on held-out training speakers.")]
 Seed = Annotated[int, Option(help="Chooses the strings, the seats and the noise.")]

@@ -10,7 +10,7 @@ from arraybench.arrays import Flags, Floats
 from arraybench.audio import SAMPLE_RATE
 from arraybench.corpora import r3vival
 from arraybench.corpora.backgrounds import BACKGROUNDS, diffuse_background
-from arraybench.corpora.environment import Cabin
+from arraybench.corpora.cabin import Cabin
 from arraybench.corpora.environment_files import load_environment
 from arraybench.corpora.levels import active_power, speech_activity, without_silence
 from arraybench.corpora.meadb import SPEECH_POWER, clean_signal

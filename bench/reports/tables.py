@@ -1,11 +1,10 @@
 """Tables as Markdown, CSV and LaTeX. Whatever a cell holds stays text."""
 
-import csv
-import io
 import re
 from dataclasses import dataclass
 
-_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+from arraybench.tables import csv_text
+
 _LATEX = {
     **{char: "\\" + char for char in "&%$#_{}"},
     **{char: f"{{{char}}}" for char in "[]*"},  # After \\, a bare one would be read as an option.
@@ -41,17 +40,7 @@ def as_markdown(table: Table, titled: bool = False) -> str:
 
 
 def as_csv(table: Table, titled: bool = False) -> str:
-    """A cell that a spreadsheet would run as a formula gets an apostrophe."""
-
-    def safe(cell: str) -> str:
-        return "'" + cell if cell[:1] in tuple("=+-@") and not _NUMBER.fullmatch(cell) else cell
-
-    title = [(table.title,)] if titled else []
-    text = io.StringIO()
-    # Quotes keep a cell whole in spreadsheets that also split at semicolons.
-    writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL)
-    writer.writerows([safe(cell) for cell in row] for row in [*title, table.header, *table.rows])
-    return text.getvalue()
+    return csv_text([*([(table.title,)] if titled else []), table.header, *table.rows])
 
 
 def as_latex(table: Table, titled: bool = False) -> str:

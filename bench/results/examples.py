@@ -21,7 +21,7 @@ class Hearing(Record):
     """What one front-end made of an utterance. For `mono`, its first channel stands."""
 
     frontend: Text
-    words: Text
+    words: str
     audio: Annotated[str, Field(pattern=r"^\d+\.wav$")]
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
-from arraybench.bench.results.track import Digest, Text, Track
+from arraybench.bench.results.track import Digest, Text, Track, one_line
 from arraybench.errors import UserError
 from arraybench.recognizer.scoring import ErrorCounts, check_same_ids, count_errors
 from arraybench.validation import Record
@@ -22,7 +22,7 @@ class Reference(Record):
     """One test utterance."""
 
     speaker: Text
-    words: Text
+    words: Annotated[str, AfterValidator(one_line)]
     situation: Text
     snr_db: float | None
 

@@ -8,11 +8,11 @@ from pydantic import AfterValidator, Field
 from arraybench.validation import Record
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     return " ".join("".join(c if c.isprintable() else " " for c in text).split())
 
 
-Text = Annotated[str, Field(max_length=2000), AfterValidator(_one_line)]
+Text = Annotated[str, Field(max_length=2000), AfterValidator(one_line)]
 """Users' words, without the control characters that would steer a terminal."""
 Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 

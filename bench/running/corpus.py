@@ -1,73 +1,31 @@
 """A track's corpus as plain data: planned, fingerprinted, and cut into batches."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-import numpy as np
-
-from arraybench.arrays import Floats
-from arraybench.audio import SAMPLE_RATE
+from arraybench.audio import SAMPLE_RATE, audio_digest
 from arraybench.bench.results.references import Reference, References
 from arraybench.bench.results.track import Track
+from arraybench.bench.running.batches import RECORDED, Batch
 from arraybench.bench.running.cache import Cache, Item
 from arraybench.bench.running.keys import code_key, key
-from arraybench.coherence import mean_over_pairs, measured_coherence
 from arraybench.corpora.environment import Environment
 from arraybench.corpora.environment_files import load_environment
-from arraybench.corpora.meadb import Generator, Scene
 from arraybench.corpora.plan import SIZES, Utterance, plan_utterances
+from arraybench.corpora.r3vival import PUBLISHED_EDITION
 from arraybench.corpora.sources import load_speech
-from arraybench.corpora.speech import Speech, samples_digest
-from arraybench.corpora.splits import Split, split_speakers
-from arraybench.errors import choice
+from arraybench.corpora.speech import Recording, Speech, samples_digest
+from arraybench.corpora.splits import Split, check_disjoint, split_speakers
+from arraybench.errors import choice, listing
 from arraybench.frontends import Setup
 from arraybench.progress import Progress, silent
-from arraybench.stft import Stft
 
 PROTOCOL = 1
 """Raised whenever the same plan would give other audio, or the recognizer's recipe changes."""
 
 _BATCH_UTTERANCES = 32
-_COHERENCE_SAMPLES = 2048
-
-
-@dataclass(frozen=True)
-class Batch:
-    """Some utterances, and all that a worker needs to make their audio."""
-
-    key: str
-    environment: Environment
-    seed: int
-    utterances: tuple[Utterance, ...]
-    keep_audio: bool
-    """Every front-end reads the test audio, so that is cached. Training audio is seldom reread."""
-    only: frozenset[str] | None = None
-    """The ids of the utterances that are wanted, where not all are."""
-
-    def scenes(self) -> Iterator[tuple[Utterance, Scene]]:
-        generator = Generator(self.environment, self.seed)
-        return ((u, generator.scene(u)) for u in self.utterances if self._wants(u))
-
-    def mixtures(self) -> Iterator[tuple[Utterance, Floats]]:
-        if not self.keep_audio:
-            return ((utterance, scene.mixture) for utterance, scene in self.scenes())
-        pairs = zip(self.utterances, self.mixed().arrays, strict=True)
-        return (pair for pair in pairs if self._wants(pair[0]))
-
-    def mixed(self) -> Item:
-        """All mixtures, with their measured SNRs and the noise's coherence as facts."""
-
-        def mix() -> Item:
-            scenes = [scene for _, scene in replace(self, only=None).scenes()]
-            snrs = [round(scene.snr_db, 2) for scene in scenes]
-            facts = {"snrs": snrs, "coherence": _noise_coherence(scenes)}
-            return Item(facts, [scene.mixture for scene in scenes])
-
-        return Cache().fetch(self.key, mix)
-
-    def _wants(self, utterance: Utterance) -> bool:
-        return self.only is None or utterance.id in self.only
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,49 +45,78 @@ class Corpus:
         size: str = "paper",
         seed: int = 0,
         split: Split = "test",
+        recordings: str | Path | None = None,
         progress: Progress = silent,
     ) -> "Corpus":
+        """With `recordings`, those are the test set, and only the training set is simulated."""
         size, split = choice("size", size, SIZES), choice("split", split, ("test", "dev"))
-        place = load_environment(environment)
-        source = load_speech(str(speech), progress)
+        place, source = load_environment(environment, progress), load_speech(speech, progress)
         training, test = (
             plan_utterances(source, speakers, place, part, count, seed)
             for speakers, part, count in zip(
                 split_speakers(source, split), ("train", split), SIZES[size], strict=True
             )
         )
-        described = place.model_dump_json(exclude={"description"}, exclude_defaults=True)
-        spoken = key(PROTOCOL, _source_digest(source), seed)
-        ingredients = key(spoken, described)
+        track = Track(
+            speech=source.name,
+            environment=Path(environment).stem.lower(),
+            size=size,
+            seed=seed,
+            split=split,
+        )
+        spoken = tested = key(PROTOCOL, _speech_digest(source.recordings), seed)
+        if recordings is not None:
+            recorded = load_speech(Path(recordings))
+            test = _as_recorded(recorded, split, training)
+            tested = _speech_digest([utterance.recordings[0] for utterance in test])
+            track = track.model_copy(update={"recordings": recorded.name})
 
-        def batches(utterances: list[Utterance], keep_audio: bool) -> Iterator[Batch]:
+        described = place.model_dump_json(exclude={"description"}, exclude_defaults=True)
+        sounds = _sound_digests(place)
+        published = [PUBLISHED_EDITION.get(digest, digest) for digest in sounds]
+
+        def batches(utterances: list[Utterance], source_key: str) -> Iterator[Batch]:
             for start in range(0, len(utterances), _BATCH_UTTERANCES):
                 some = tuple(utterances[start : start + _BATCH_UTTERANCES])
-                batch_key = key(code_key("corpora"), ingredients, _plan_key(some))
-                yield Batch(batch_key, place, seed, some, keep_audio)
+                parts = code_key("corpora", "bench.running"), source_key, described, sounds
+                yield Batch(key(*parts, _plan_key(some)), place, seed, some)
 
         setup = Setup(SAMPLE_RATE, place.array.positions, place.orientations, place.nominal_talker)
-        name = Path(environment).stem.lower()
         references = References(
-            track=Track(speech=source.name, environment=name, size=size, seed=seed, split=split),
-            fingerprint=key(ingredients, _plan_key(training), _plan_key(test)),
-            utterances_digest=key(spoken, [(*_wording(u), u.snr_db) for u in test]),
-            caveat=source.caveat,
+            track=track,
+            fingerprint=key(spoken, tested, described, published, _plan_key([*training, *test])),
+            utterances_digest=key(tested, [(*_wording(u), u.snr_db) for u in test]),
+            caveat=_caveat(source, training, test),
+            has_faults=bool(place.faults),
             recordings=len({recording.id for u in test for recording in u.recordings}),
             microphones=setup.positions.round(6).tolist(),
             talker=setup.talker.tolist(),
             utterances={u.id: _reference(u) for u in test},
         )
-        return cls(setup, tuple(batches(training, False)), tuple(batches(test, True)), references)
+        return cls(
+            setup, tuple(batches(training, spoken)), tuple(batches(test, tested)), references
+        )
 
 
-def _noise_coherence(scenes: list[Scene]) -> list[float]:
-    """Of the start of each noise, all at one level."""
-    starts = (scene.noise[:, :_COHERENCE_SAMPLES] for scene in scenes)
-    noise = np.hstack([start / (start.std() + 1e-20) for start in starts])
-    if len(noise) < 2:
-        return []
-    return list(mean_over_pairs(measured_coherence(Stft(128, 128).analyse(noise))).tolist())
+def _as_recorded(recorded: Speech, split: Split, training: list[Utterance]) -> list[Utterance]:
+    """All recordings, or those of the split where they have one."""
+    chosen = [r for r in recorded.recordings if r.part == split] or recorded.recordings
+    check_disjoint(
+        (utterance.speaker for utterance in training),
+        (recording.speaker for recording in chosen),
+        f"the training set and '{recorded.name}'",
+    )
+    return [
+        Utterance(r.id, r.speaker, (r,), None, RECORDED, RECORDED, None, 0, RECORDED)
+        for r in sorted(chosen, key=lambda recording: recording.id)
+    ]
+
+
+def _caveat(source: Speech, training: list[Utterance], test: list[Utterance]) -> str:
+    trained, tested = ({word for u in part for word in u.words} for part in (training, test))
+    untrained = listing(sorted(word[:40] for word in tested - trained))
+    note = f"No training utterance says {untrained}, so those always count as errors."
+    return f"{source.caveat} {note if untrained else ''}"
 
 
 def _reference(utterance: Utterance) -> Reference:
@@ -146,12 +133,30 @@ def _wording(utterance: Utterance) -> tuple[object, ...]:
 
 
 def _plan_key(utterances: Sequence[Utterance]) -> str:
-    return key([(*_wording(u), u.snr_db, u.seat, u.situation) for u in utterances])
+    return key(
+        [
+            (*_wording(u), u.snr_db, u.seat, u.situation, u.fault, [r.id for r in u.chatter])
+            for u in utterances
+        ]
+    )
 
 
-def _source_digest(speech: Speech) -> str:
-    """The digest of the samples, which are decoded again only when a file has been touched."""
-    statuses = (path.stat() for path in dict.fromkeys(r.path for r in speech.recordings))
+def _speech_digest(recordings: Sequence[Recording]) -> str:
+    files = dict.fromkeys(recording.path for recording in recordings)
+    return _remembered(partial(samples_digest, recordings), recordings, files)
+
+
+def _sound_digests(environment: Environment) -> list[str]:
+    uses = [sound.files for sound in environment.sounds]
+    digests = {
+        files: _remembered(partial(audio_digest, files), files, files) for files in set(uses)
+    }
+    return [digests[files] for files in uses]
+
+
+def _remembered(digest: Callable[[], str], subject: object, files: Iterable[Path]) -> str:
+    """Samples are decoded again only when one of their files has been touched."""
+    statuses = (path.stat() for path in files)
     touched = [(status.st_size, status.st_mtime_ns, status.st_ctime_ns) for status in statuses]
-    files_key = key(code_key("corpora"), speech.recordings, touched)
-    return str(Cache().fetch(files_key, lambda: Item(samples_digest(speech.recordings))).facts)
+    name = key(code_key("corpora"), subject, touched)
+    return str(Cache().fetch(name, lambda: Item(digest())).facts)

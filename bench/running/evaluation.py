@@ -10,9 +10,10 @@ import numpy as np
 from arraybench.arrays import Floats
 from arraybench.bench.results.entry import OWN_FEATURES, Behaviour, Entry
 from arraybench.bench.results.references import References
+from arraybench.bench.running.batches import Batch
 from arraybench.bench.running.behaviour import Measure
 from arraybench.bench.running.cache import Cache, Item
-from arraybench.bench.running.corpus import Batch, Corpus
+from arraybench.bench.running.corpus import Corpus
 from arraybench.bench.running.enhancer import Profile
 from arraybench.bench.running.keys import code_key, key, versions
 from arraybench.bench.running.pool import Pool

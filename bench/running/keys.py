@@ -8,7 +8,7 @@ from pathlib import Path
 
 _LIBRARIES = (
     *("arraybench", "numpy", "scipy", "numba", "pyroomacoustics"),
-    *("soundfile", "soxr", "python_speech_features"),
+    *("soundfile", "soxr", "python_speech_features", "nara_wpe"),
 )
 
 

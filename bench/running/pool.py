@@ -17,6 +17,8 @@ from arraybench.errors import UserError
 
 Result = TypeVar("Result")
 
+DEFAULT_TIMEOUT = 60.0
+
 _WORKER_ENVIRONMENT = {
     # The workers fill the cores between them, and a front-end's speed is that on one core.
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
@@ -108,7 +110,7 @@ class Worker:
 class Pool:
     """Runs tasks on up to `jobs` local workers, which start when they are first needed."""
 
-    def __init__(self, jobs: int, timeout: float) -> None:
+    def __init__(self, jobs: int, timeout: float = DEFAULT_TIMEOUT) -> None:
         self.jobs = jobs
         self._timeout = timeout
         self._lock = threading.Lock()

@@ -16,7 +16,7 @@ from arraybench.bench.running.corpus import Corpus
 from arraybench.bench.running.enhancer import Profile
 from arraybench.bench.running.evaluation import Evaluation, Recognizer
 from arraybench.bench.running.listening import save_examples
-from arraybench.bench.running.pool import Pool
+from arraybench.bench.running.pool import DEFAULT_TIMEOUT, Pool
 from arraybench.bench.running.protocol import FrontendError
 from arraybench.bench.running.tasks import Describe
 from arraybench.corpora.splits import Split
@@ -28,7 +28,6 @@ from arraybench.frontends.specs import Spec, parse_specs
 from arraybench.progress import Progress, silent
 
 DEFAULT_FRONTENDS = ("das", "das-postfilter", "pdas-das")
-DEFAULT_TIMEOUT = 60.0
 MAX_TIMEOUT = 86_400.0
 
 
@@ -52,6 +51,7 @@ def run(
     *,
     speech: str | Path = "synthetic",
     environment: str | Path = "car",
+    recordings: str | Path | None = None,
     recognizer: Recognizer = "fixed",
     features: str = DEFAULT_FEATURES,
     channels: Sequence[int] | None = None,
@@ -79,11 +79,13 @@ def run(
 
     with Pool(job_count(jobs), timeout) as pool:
         profiles, failures = _profiles(specs, pool)
-        corpus = Corpus.plan(speech, environment, size, seed, split, progress)
+        corpus = Corpus.plan(speech, environment, size, seed, split, recordings, progress)
         microphones = len(corpus.setup.positions)
         picked = _picked_channels(channels, microphones)
         for profile in profiles:
             check_microphone_count(profile.declaration, len(picked) if picked else microphones)
+            if recordings and profile.frontend.oracle:
+                raise UserError(f"'{profile.spec}' is an oracle, and recordings hold no truth.")
 
         evaluation = Evaluation(corpus, pool, progress)
         references = evaluation.references()

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from arraybench.arrays import Floats
 from arraybench.bench.results.entry import OWN_FEATURES
+from arraybench.bench.running.batches import Batch
 from arraybench.bench.running.cache import Cache, Item
-from arraybench.bench.running.corpus import Batch
 from arraybench.bench.running.enhancer import Input, Output, Profile
 from arraybench.bench.running.keys import code_key, key
 from arraybench.bench.running.loading import load_enhancer, plugin_name

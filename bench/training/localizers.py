@@ -6,8 +6,8 @@ import numpy as np
 import torch
 
 from arraybench.arrays import Floats
-from arraybench.bench.training.loop import Recipe, perceptron, tensor
 from arraybench.bench.training.pair_scenes import PairScene, pair_scene
+from arraybench.frontends.learning import Recipe, lower_precision, perceptron, tensor
 from arraybench.frontends.localization import context
 from arraybench.frontends.localization.frames import (
     FREQUENCIES,
@@ -40,7 +40,7 @@ def pdas_recipe(clips: list[list[Floats]], width: int, rounds: int, structured: 
         order = random.permutation(frames.shape[1])
         for batch in np.array_split(order, len(order) // _PDAS_BATCH):
             noisy, clean = tensor(frames[:, batch], network)
-            with torch.autocast(noisy.device.type, torch.bfloat16, enabled=_has_bfloat16(noisy)):
+            with lower_precision(noisy):
                 enhanced = network(noisy)
             yield torch.nn.functional.mse_loss(enhanced.float(), clean)
 
@@ -108,10 +108,3 @@ def _labels(scene: PairScene, window: int) -> tuple[Floats, Floats]:
     speaking = powers.max(axis=1) > powers.max() / 1000
     truth = angles[windowed_sums(powers, window).argmax(axis=1)]
     return truth.astype(np.float32), np.where(speaking, 1, _PAUSE_WEIGHT).astype(np.float32)
-
-
-def _has_bfloat16(values: torch.Tensor) -> bool:
-    """Where hardware has it, it is several times faster. Emulated, it is far slower."""
-    if values.is_cuda:
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

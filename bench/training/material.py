@@ -7,9 +7,11 @@ import scipy
 
 from arraybench.arrays import Floats
 from arraybench.audio import SAMPLE_RATE, resample
-from arraybench.corpora.backgrounds import random_colouring, running_speech
+from arraybench.corpora.backgrounds import independent_spectra, random_colouring
 from arraybench.corpora.levels import active_power, without_silence
-from arraybench.corpora.sources import load_speech
+from arraybench.corpora.noise import running_speech
+from arraybench.corpora.responses import LATENCY, arrival, convolve
+from arraybench.corpora.sources import an4, load_speech
 from arraybench.corpora.splits import split_speakers
 from arraybench.progress import Progress
 
@@ -19,12 +21,19 @@ _SPEEDS = np.arange(0.85, 1.2, 0.025)
 """Playing speech faster or slower makes other voices of it."""
 
 
-def training_clips(sources: Sequence[str], progress: Progress) -> list[list[Floats]]:
-    """Each source's recordings at unit level, from speakers in neither a test nor a dev split."""
+def training_clips(
+    sources: Sequence[str], progress: Progress, any_words: bool = False
+) -> list[list[Floats]]:
+    """Each source's recordings at unit level, from speakers in neither a test nor a dev split.
+
+    `any_words` adds the utterances of AN4 that are not digits.
+    """
     clips = []
     for name in sources:
         speech = load_speech(name, progress)
         speakers, _ = split_speakers(speech, "dev")
+        if any_words and name == "an4":
+            speech = an4.read(an4.DOWNLOAD.folder(progress), digits_only=False)
         trimmed = (without_silence(r.load()) for r in speech.recordings if r.speaker in speakers)
         clips.append([clip / np.float32(np.sqrt(active_power(clip[None]))) for clip in trimmed])
     return clips
@@ -40,11 +49,11 @@ def talk(clips: Sequence[Floats], samples: int, random: np.random.Generator) -> 
 
 
 def through_real_microphones(audio: Floats, random: np.random.Generator) -> Floats:
-    """Each channel gets a low-frequency roll-off, and ripples in gain and phase, of its own.
+    """Each channel of (..., channels, samples) gets its own low cut, and ripples in gain and phase.
 
     Without this, a network trusts phases at low frequencies that no two real microphones share.
     """
-    frequencies = np.fft.rfftfreq(audio.shape[1], 1 / SAMPLE_RATE)
+    frequencies = np.fft.rfftfreq(audio.shape[-1], 1 / SAMPLE_RATE)
     quality = random.uniform(0.2, 1)
     responses = [
         1j
@@ -53,7 +62,21 @@ def through_real_microphones(audio: Floats, random: np.random.Generator) -> Floa
         * random_colouring(frequencies, 2 * quality, random)
         * np.exp(1j * np.log(random_colouring(frequencies, quality, random)))  # up to 7 degrees
         * 10 ** random.uniform(-0.1, 0.1)
-        for _ in audio
+        for _ in range(audio.shape[-2])
     ]
     spectra = scipy.fft.rfft(audio) * np.array(responses, np.complex64)
-    return np.asarray(scipy.fft.irfft(spectra, audio.shape[1]))
+    return np.asarray(scipy.fft.irfft(spectra, audio.shape[-1]))
+
+
+def heard(signal: Floats, responses: Floats) -> Floats:
+    """A signal at the microphones, less the time that it travels, so that labels stay in time."""
+    if not signal.any():
+        return np.zeros((len(responses), len(signal)), np.float32)
+    start = max(arrival(responses), LATENCY)
+    return convolve(signal, responses)[:, start : start + len(signal)]
+
+
+def steady_noise(samples: int, random: np.random.Generator) -> Floats:
+    (spectrum,) = independent_spectra("machine", 1, samples, [], random)
+    noise = scipy.fft.irfft(spectrum, samples)
+    return np.asarray(noise / noise.std())

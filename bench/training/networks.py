@@ -13,7 +13,12 @@ from arraybench.errors import UserError, choice
 from arraybench.files import replacing
 from arraybench.progress import Progress, silent
 
-NETWORKS = {"pdas": (256, 12), "pdas-plain": (256, 12), "pdas-weighted": (48, 80)}
+NETWORKS = {
+    "pdas": (256, 12),
+    "pdas-plain": (256, 12),
+    "pdas-weighted": (48, 80),
+    "masks": (160, 200),
+}
 """The width and the rounds of each, as shipped. `pdas-plain` lacks the artificial structure."""
 MAX_WIDTH = 8192
 
@@ -44,21 +49,24 @@ def train_network(
 
     import torch
 
-    from arraybench.bench.training import localizers, loop
+    from arraybench.bench.training import localizers, masks
+    from arraybench.frontends import learning
 
     torch.manual_seed(0)
     torch.set_num_threads(job_count(jobs))
-    clips = training_clips(speech, progress)
-    if name == "pdas-weighted":
+    clips = training_clips(speech, progress, any_words=name == "masks")
+    if name == "masks":
+        recipe = masks.recipe(clips, width, rounds)
+    elif name == "pdas-weighted":
         recipe = localizers.weighted_recipe(clips, width, rounds)
     else:
         recipe = localizers.pdas_recipe(clips, width, rounds, structured=name == "pdas")
     checkpoint = weights.with_suffix(".checkpoint")
     settings = f"{name}, width {width}, {rounds} rounds, on {', '.join(speech)}"
     with threadpool_limits(1, user_api="blas"):
-        history = loop.fit(recipe, settings, checkpoint, progress)
+        history = learning.fit(recipe, settings, checkpoint, progress)
 
-    arrays = loop.arrays_of(recipe.network)
+    arrays = learning.arrays_of(recipe.network)
     if name == "pdas-plain":
         arrays["plain"] = np.ones(1)
     with replacing(weights) as scratch:

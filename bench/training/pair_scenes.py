@@ -4,14 +4,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-import scipy
 
 from arraybench.arrays import Floats
-from arraybench.bench.training.material import talk, through_real_microphones
+from arraybench.bench.training.material import heard, steady_noise, talk, through_real_microphones
 from arraybench.bench.training.places import Place, random_place
-from arraybench.corpora.backgrounds import BACKGROUNDS, diffuse_background, independent_spectra
+from arraybench.corpora.backgrounds import BACKGROUNDS, diffuse_background
 from arraybench.corpora.levels import active_power, power
-from arraybench.corpora.responses import LATENCY, arrival, convolve
 from arraybench.seeding import generator
 
 SAMPLES = 2**14
@@ -41,16 +39,16 @@ def pair_scene(clips: list[list[Floats]], random: np.random.Generator) -> PairSc
     if chance < (0.4 if place.is_the_papers else 0.05):
         dry[1] = talk(speech, SAMPLES, random) * 10 ** random.uniform(-0.5, 0)
     elif chance > 0.95 and not place.is_the_papers:  # People also test with a noise source.
-        dry[0], snr_db = _steady_noise(random), max(snr_db, 15)
+        dry[0], snr_db = steady_noise(SAMPLES, random), max(snr_db, 15)
 
-    audio = _heard(dry[0], responses[0]) + _heard(dry[1], responses[1])
+    audio: Floats = heard(dry[0], responses[0]) + heard(dry[1], responses[1])
     if not place.is_the_papers and random.random() < 0.2:  # One microphone is in a shadow.
         audio[random.integers(2)] *= 10 ** random.uniform(-0.6, 0)
     noise = diffuse_background(random.choice(BACKGROUNDS), place.positions, SAMPLES, speech, random)
     if not place.is_the_papers:
         noise += random.standard_normal(noise.shape, np.float32) * 10 ** random.uniform(-2.5, -1)
         if random.random() < 0.3:
-            fan = _heard(_steady_noise(random), responses[1])
+            fan = heard(steady_noise(SAMPLES, random), responses[1])
             noise += fan * 10 ** random.uniform(-1, -0.1) / np.sqrt(power(fan))
     audio = audio + noise * np.sqrt(active_power(audio) / power(noise) / 10 ** (snr_db / 10))
     if not place.is_the_papers and random.random() < 0.02:  # A dead microphone hisses.
@@ -66,17 +64,3 @@ def pair_scene(clips: list[list[Floats]], random: np.random.Generator) -> PairSc
 @lru_cache(maxsize=_PLACES)
 def _place(number: int) -> Place:
     return random_place(2, generator(number, "pair place"))
-
-
-def _heard(signal: Floats, responses: Floats) -> Floats:
-    """Without the time that the sound travels, so that labels and audio agree."""
-    if not signal.any():
-        return np.zeros((len(responses), SAMPLES), np.float32)
-    start = max(arrival(responses), LATENCY)
-    return convolve(signal, responses)[:, start : start + SAMPLES]
-
-
-def _steady_noise(random: np.random.Generator) -> Floats:
-    (spectrum,) = independent_spectra("machine", 1, SAMPLES, [], random)
-    noise = scipy.fft.irfft(spectrum, SAMPLES)
-    return np.asarray(noise / noise.std())

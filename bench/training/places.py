@@ -10,6 +10,7 @@ from arraybench.corpora.rooms import room_responses
 from arraybench.geometry import arrival_delays
 
 _PAPER_SHARE, _CABIN_SHARE = 0.2, 0.25
+_MOSTLY_CABINS = 0.75
 _WALL_CLEARANCE = 0.04
 
 
@@ -22,20 +23,26 @@ class Place:
     delays: Floats
     """(2 talkers, channels), of the direct sound."""
     is_the_papers: bool
+    talkers: Floats
+    """(2, 3)."""
 
 
-def random_place(microphones: int, random: np.random.Generator) -> Place:
-    """The room of Pak and Shin, a car's cabin, or another room."""
+def random_place(microphones: int, random: np.random.Generator, in_cars: bool = False) -> Place:
+    """The room of Pak and Shin, a car's cabin, or another room.
+
+    `in_cars` makes most of them cabins, and puts the first talker in front of the array.
+    """
+    paper_share, cabin_share = (0, _MOSTLY_CABINS) if in_cars else (_PAPER_SHARE, _CABIN_SHARE)
     kind = random.random()
     spacing, axis = _spacing(random), np.array([0.0, 1, 0])
     pattern: Pattern = "omni"
-    if kind < _PAPER_SHARE:
+    if kind < paper_share:
         size, rt60, spacing = np.array([3.5, 3.5, 2.5]), 0.2 * int(random.integers(6)), 0.04
         centre, directivity = size / 2, 0.0
         angles = np.radians(10 * random.integers(-9, 10, 2))
         sources = centre + 1.5 * np.column_stack([np.cos(angles), np.sin(angles), [0, 0]])
     else:
-        if kind < _PAPER_SHARE + _CABIN_SHARE:
+        if kind < paper_share + cabin_share:
             size, rt60 = random.uniform([2, 1.3, 1], [3.2, 1.8, 1.5]), random.uniform(0.05, 0.15)
             centre = size * random.uniform([0.1, 0.25, 0.6], [0.4, 0.75, 0.96])
             reach, pattern = (0.25, 1.0), "cardioid" if random.random() < 0.6 else "omni"
@@ -44,7 +51,12 @@ def random_place(microphones: int, random: np.random.Generator) -> Place:
             centre = size * random.uniform([0.15, 0.15, 0.3], [0.85, 0.85, 0.6])
             reach, turn = (0.5, 3.0), random.uniform(0, 2 * np.pi)
             axis = np.array([np.cos(turn), np.sin(turn), 0])
-        sources = np.array([_talker(size, centre, axis, reach, random) for _ in range(2)])
+        sources = np.array(
+            [
+                _talker(size, centre, axis, reach, widest, random)
+                for widest in (0.6 if in_cars else np.pi / 2, np.pi / 2)
+            ]
+        )
         directivity = random.uniform(0, 7)
     spacing = min(spacing, 0.5 / (microphones - 1)) if microphones > 1 else spacing
     positions = centre + np.outer(np.arange(microphones) - (microphones - 1) / 2, spacing * axis)
@@ -54,7 +66,7 @@ def random_place(microphones: int, random: np.random.Generator) -> Place:
         for source in sources
     )
     delays = np.array([arrival_delays(positions, source) for source in sources])
-    return Place(positions, (first, second), delays, kind < _PAPER_SHARE)
+    return Place(positions, (first, second), delays, kind < paper_share, sources)
 
 
 def _spacing(random: np.random.Generator) -> float:
@@ -68,12 +80,13 @@ def _talker(
     centre: Floats,
     axis: Floats,
     reach: tuple[float, float],
+    widest: float,
     random: np.random.Generator,
 ) -> Floats:
     """A point inside the walls, at a uniformly random angle from the array's broadside."""
     broadside, up = np.array([axis[1], -axis[0], 0]), np.array([0, 0, 1])
     while True:
-        angle, tilt = random.uniform(-np.pi / 2, np.pi / 2), random.uniform(-0.7, 0.3)
+        angle, tilt = random.uniform(-widest, widest), random.uniform(-0.7, 0.3)
         across = np.cos(tilt) * broadside + np.sin(tilt) * up
         point = centre + random.uniform(*reach) * (np.sin(angle) * axis + np.cos(angle) * across)
         if ((point > _WALL_CLEARANCE) & (point < size - _WALL_CLEARANCE)).all():

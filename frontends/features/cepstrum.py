@@ -34,7 +34,7 @@ def _mel_filters() -> Floats:
     return np.column_stack([np.interp(np.arange(BINS), bins, [0, 1, 0]) for bins in corners])
 
 
-_MEL_FILTERS = _mel_filters()
+MEL_FILTERS = _mel_filters()
 _COSINES = np.cos(np.pi * np.outer(np.arange(BANDS) + 0.5, [*range(1, 13), 0]) / BANDS)
 
 
@@ -60,7 +60,7 @@ class Cepstrum:
             energies = np.einsum("tn,tn->t", buffer, buffer)
             _emphasise(buffer, signal, run.start, self.pre_emphasis, self.window)
             powers = power_spectra(buffer)
-            bands = (np.sqrt(powers) if self.magnitudes else powers) @ _MEL_FILTERS
+            bands = (np.sqrt(powers) if self.magnitudes else powers) @ MEL_FILTERS
             static[run, :LOG_ENERGY] = _floored_log(bands, self.log_band_floor) @ _COSINES
             static[run, LOG_ENERGY] = _floored_log(energies, _LOG_ENERGY_FLOOR)
         return static

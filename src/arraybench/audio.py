@@ -3,7 +3,9 @@
 import hashlib
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -18,8 +20,11 @@ from arraybench.files import replacing
 SAMPLE_RATE = 8000
 """The rate at which the benchmark runs."""
 
-MAX_SAMPLES = 2**31
-"""Over all channels of one file: three hours of four channels at 48 kHz."""
+MAX_SAMPLES = 2**30
+"""Read at once, over all channels: an hour and a half of four channels at 48 kHz."""
+
+_LOWEST_RATE, _HIGHEST_RATE = 8000, 384_000
+_DIGEST_FRAMES = 2**20
 
 # libsndfile reads a short WAV file without complaint, and only logs the length that it expected.
 _SHORT_DATA = re.compile(r"^\s*(?:data|SSND)\s*: (\d+) \(should be (\d+)\)", re.MULTILINE)
@@ -29,28 +34,36 @@ _SPHERE_HEADER_BYTES = 1024
 _STREAMED_BYTES = 0x7FFF0000
 
 
-def read_audio(path: Path, start: int = 0, stop: int | None = None) -> tuple[Floats, int]:
+@dataclass(frozen=True)
+class Headerless:
+    """What a file of bare 16-bit samples cannot say about itself."""
+
+    rate: int
+    byte_order: Literal["big", "little"]
+
+
+def read_audio(
+    path: Path, start: int = 0, stop: int | None = None, headerless: Headerless | None = None
+) -> tuple[Floats, int]:
     """The samples `start` to `stop` of a file, as (channels, samples), and its sample rate."""
-    if not path.is_file():
-        raise UserError(f"There is no audio file {path}.")
-    try:
-        with soundfile.SoundFile(path) as file:
-            _check_length(path, file)
-            if start:
-                file.seek(start)
-            wanted = (file.frames if stop is None else stop) - start
-            audio = file.read(wanted, dtype="float32", always_2d=True)
-            rate = file.samplerate
-    except soundfile.LibsndfileError as error:
-        raise UserError(
-            f"Cannot read {path} as audio: it is empty, truncated or of an unknown format "
-            f"({error.error_string.rstrip('.')}). Save it as WAV or FLAC."
-        ) from error
+    with _opened(path, headerless) as file:
+        if start:
+            file.seek(start)
+        wanted = (file.frames if stop is None else stop) - start
+        if wanted * file.channels > MAX_SAMPLES:
+            raise UserError(f"{path} claims more than {MAX_SAMPLES:,} samples. Split it.")
+        audio, rate = file.read(wanted, dtype="float32", always_2d=True), file.samplerate
     if len(audio) < wanted:
         raise _truncated(path)
     if not np.isfinite(audio).all():
         raise UserError(f"{path} holds NaN or infinite samples. Export it again.")
     return np.ascontiguousarray(audio.T), rate
+
+
+def audio_shape(path: Path) -> tuple[int, int, int]:
+    """A file's channels, samples and sample rate, from its header."""
+    with _opened(path) as file:
+        return file.channels, file.frames, file.samplerate
 
 
 def channel_files(path: Path) -> list[Path]:
@@ -100,24 +113,47 @@ def audio_digest(files: Iterable[Path]) -> str:
     """A digest of the decoded samples. Headers don't count: a float WAV's holds a timestamp."""
     digest = hashlib.sha256()
     for path in files:
-        audio, rate = read_audio(path)
-        digest.update(f"{audio.shape} {rate}".encode())
-        digest.update(audio.astype("<f4", copy=False).data)
+        with _opened(path) as file:
+            is_lossy, frames = file.format in {"OGG", "MP3"}, file.frames
+            digest.update(f"{(file.channels, frames)} {file.samplerate}".encode())
+        if is_lossy:  # Decoders differ in their last bits.
+            digest.update(path.read_bytes())
+            continue
+        for start in range(0, frames, _DIGEST_FRAMES):
+            audio, _ = read_audio(path, start, min(start + _DIGEST_FRAMES, frames))
+            digest.update(audio.astype("<f4", copy=False).data)
     return digest.hexdigest()
 
 
-def resample(audio: Floats, rate: int, new_rate: int = SAMPLE_RATE) -> Floats:
+def resample(audio: Floats, rate: float, new_rate: float = SAMPLE_RATE) -> Floats:
     """Audio (channels, samples) or (samples,) at another rate, on the same time axis."""
     if rate == new_rate:
         return audio
     return np.ascontiguousarray(soxr.resample(audio.T, rate, new_rate).T)
 
 
-def _check_length(path: Path, file: soundfile.SoundFile) -> None:
+@contextmanager
+def _opened(path: Path, headerless: Headerless | None = None) -> Iterator[soundfile.SoundFile]:
+    if not path.is_file():
+        raise UserError(f"There is no audio file {path}.")
+    raw = (headerless.rate, 1, "PCM_16", headerless.byte_order.upper(), "RAW") if headerless else ()
+    try:
+        with soundfile.SoundFile(path, "r", *raw) as file:
+            _check_header(path, file)
+            yield file
+    except (soundfile.LibsndfileError, TypeError) as error:
+        raise UserError(
+            f"Cannot read {path} as audio: it is empty, truncated or of an unknown format. Save it "
+            "as WAV or FLAC. A compressed SPHERE file needs sph2pipe first, and one without a "
+            "header needs its rate and byte order stated in a corpus.toml."
+        ) from error
+
+
+def _check_header(path: Path, file: soundfile.SoundFile) -> None:
     if file.frames == 0:
         raise UserError(f"{path} is empty: it holds no samples.")
-    if file.frames * file.channels > MAX_SAMPLES:
-        raise UserError(f"{path} claims more than {MAX_SAMPLES:,} samples. Split it.")
+    if not _LOWEST_RATE <= file.samplerate <= _HIGHEST_RATE:
+        raise UserError(f"{path} is sampled at {file.samplerate} Hz. Use 8 to 384 kHz.")
     short = _SHORT_DATA.search(file.extra_info)
     if short and int(short[2]) < int(short[1]) < _STREAMED_BYTES:
         raise _truncated(path)

@@ -19,10 +19,16 @@ class Stft:
 
     block: int
     fft_size: int
+    tapered: bool = False
+    """Share the window between analysis and synthesis, which suits gains that change abruptly."""
 
     @property
     def hop(self) -> int:
         return self.block // 2
+
+    @property
+    def _window(self) -> Floats:
+        return np.hanning(self.block + 1)[:-1] ** (0.5 if self.tapered else 1)
 
     def frequencies(self, sample_rate: int) -> Floats:
         """The frequency of each bin in Hz."""
@@ -31,7 +37,7 @@ class Stft:
     def scaled(self, factor: float) -> "Stft":
         """The same durations, at `factor` times the sample rate."""
         quick_size = scipy.fft.next_fast_len(round(self.fft_size * factor / 2), real=True)
-        return Stft(2 * round(self.hop * factor), 2 * int(quick_size or 0))
+        return Stft(2 * round(self.hop * factor), 2 * int(quick_size or 0), self.tapered)
 
     def frames(self, samples: int) -> int:
         return -(-samples // self.hop) + 1
@@ -43,7 +49,7 @@ class Stft:
         padded = np.zeros((*channels, (frames + 1) * self.hop), audio.dtype)
         padded[..., self.hop : self.hop + samples] = audio
         blocks = sliding_window_view(padded, self.block, axis=-1)[..., :: self.hop, :]
-        window = np.hanning(self.block + 1)[:-1].astype(audio.dtype)
+        window = self._window.astype(audio.dtype)
         buffers = np.zeros((*channels, frames, self.fft_size), audio.dtype)
         margin = (self.fft_size - self.block) // 2
         np.multiply(blocks, window, out=buffers[..., margin : margin + self.block])
@@ -52,6 +58,8 @@ class Stft:
     def synthesise(self, spectra: Complexes, samples: int) -> Floats:
         """The signal (..., samples) by overlap-add."""
         buffers = scipy.fft.irfft(spectra, self.fft_size)
+        if self.tapered:
+            buffers *= np.pad(self._window, (self.fft_size - self.block) // 2).astype(buffers.dtype)
         *channels, frames, _ = buffers.shape
         hops_per_buffer = -(-self.fft_size // self.hop)
         signal = np.zeros((*channels, frames + hops_per_buffer, self.hop), buffers.dtype)

@@ -1,7 +1,9 @@
 """Tables as people type them and as spreadsheets save them."""
 
 import csv
-from collections.abc import Iterator
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +11,9 @@ from arraybench.errors import UserError
 from arraybench.files import read_text
 
 _SEPARATORS = "\t;|, "
+_FORMULA = re.compile(r"[-=+@]")
+_GUARD = re.compile(rf"^'(?={_FORMULA.pattern})")
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
 @dataclass(frozen=True)
@@ -36,8 +41,21 @@ def readings(path: Path) -> Iterator[list[Row]]:
         yield [Row(row.line, row.cells[margin:]) for row in rows]
 
 
+def csv_text(rows: Iterable[Sequence[str]]) -> str:
+    """A cell that a spreadsheet would run gets an apostrophe, which `readings` drops."""
+
+    def guarded(cell: str) -> str:
+        return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
+
+    text = io.StringIO()
+    # Quotes keep a cell whole in spreadsheets that also split at semicolons.
+    writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL)
+    writer.writerows(map(guarded, row) for row in rows)
+    return text.getvalue()
+
+
 def _trimmed(cells: list[str]) -> list[str]:
-    cells = [cell.strip() for cell in cells]
+    cells = [_GUARD.sub("", cell.strip()) for cell in cells]
     while cells and not cells[-1]:
         cells.pop()
     return cells

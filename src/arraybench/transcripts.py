@@ -75,15 +75,28 @@ def respelled_ids(transcripts: Mapping[str, Words], ids: Collection[str]) -> dic
 
 def write_mlf(path: Path, utterances: Mapping[str, Sequence[Label]]) -> None:
     """Write recognition results as HVite does."""
-    lines = [_MLF_MARK]
-    for utterance, labels in utterances.items():
-        lines.append(quoted(f"*/{utterance}.rec"))
-        for label in labels:
-            start, end = (round(t * _HTK_TICKS_PER_SECOND) for t in (label.start, label.end))
-            name = label.name if label.name.isalpha() else quoted(label.name)
-            lines.append(f"{start} {end} {name} {label.score:.6f}")
-        lines.append(".")
-    write_text(path, "\n".join(lines) + "\n")
+
+    def line(label: Label) -> str:
+        start, end = (round(time * _HTK_TICKS_PER_SECOND) for time in (label.start, label.end))
+        return f"{start} {end} {_mlf_name(label.name)} {label.score:.6f}"
+
+    _write_entries(path, {f"{name}.rec": map(line, labels) for name, labels in utterances.items()})
+
+
+def write_word_mlf(path: Path, transcripts: Mapping[str, Words]) -> None:
+    """Write transcripts without times, as HTK trains from."""
+    _write_entries(
+        path, {f"{name}.lab": map(_mlf_name, words) for name, words in transcripts.items()}
+    )
+
+
+def _write_entries(path: Path, entries: Mapping[str, Iterable[str]]) -> None:
+    lines = (line for name, rows in entries.items() for line in (quoted(f"*/{name}"), *rows, "."))
+    write_text(path, "\n".join([_MLF_MARK, *lines, ""]))
+
+
+def _mlf_name(name: str) -> str:
+    return name if name.isalpha() else quoted(name)
 
 
 def _text_entries(lines: list[tuple[int, str]]) -> Iterator[tuple[int, str, list[str]]]:

@@ -5,7 +5,9 @@ from hypothesis import strategies as st
 from arraybench.stft import Stft
 
 
-@given(st.integers(1, 2000), st.sampled_from([(200, 512), (128, 128), (256, 512)]))
+@given(
+    st.integers(1, 2000), st.sampled_from([(200, 512), (128, 128), (256, 512), (256, 256, True)])
+)
 def test_synthesis_undoes_analysis(samples, sizes):
     stft, audio = Stft(*sizes), np.random.default_rng(samples).normal(size=(2, samples))
     np.testing.assert_allclose(stft.synthesise(stft.analyse(audio), samples), audio, atol=1e-12)

@@ -23,7 +23,7 @@ def quick(cli):
     """Runs the smallest benchmark, and gives each front-end's row."""
 
     def run(*arguments):
-        rows = cli("run", *arguments, "--size", "quick", "--json", status=0).json
+        rows = cli("run", *arguments, "--size", "quick", "--json", "--no-report", status=0).json
         return {row.pop("frontend"): row for row in rows}
 
     return run

@@ -51,7 +51,7 @@ def test_a_killed_run_jobs_and_a_damaged_cache_leave_the_counts_alone(
         content = bytearray(path.read_bytes())
         content[len(content) // 2] ^= 1
         path.write_bytes(content if index % 2 else content[: index * 3])
-    command = [*program, "run", "das", "--size", "quick", "--json"]
+    command = [*program, "run", "das", "--size", "quick", "--json", "--no-report"]
     twins = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(2)]
     for twin in twins:
         assert (
@@ -62,7 +62,12 @@ def test_a_killed_run_jobs_and_a_damaged_cache_leave_the_counts_alone(
 
 def test_a_warm_cache_starts_no_worker_and_a_new_frontend_trains_nothing(quick, monkeypatch):
     wanted, stages = quick("das"), set()
-    bench.run("das-postfilter[floor=0.51]", size="quick", progress=lambda s, *_: stages.add(s))
+    bench.run(
+        "das-postfilter[floor=0.51]",
+        size="quick",
+        report=False,
+        progress=lambda s, *_: stages.add(s),
+    )
     assert stages == {"Decoding das-postfilter[floor=0.51]"}
     monkeypatch.delattr(Worker, "run")
     assert quick("das") == wanted

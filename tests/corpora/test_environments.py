@@ -34,9 +34,13 @@ def test_a_file_changes_only_what_it_names(tmp_path):
         ("cabin.rt6 = 0.1", "Did you mean 'rt60'"),
         ("situations.idle.raod.drift_db = 1", "Did you mean 'road'"),
         ("array.layout = [[0, 0, 0], [0, 12, 0]]", "12 m wide"),
-        ("array.centre = [75, 40, 110]", "outside the cabin"),
+        ("array.centre = [75, 40, 110]", "in metres"),
         ("seats.driver.spread = [0, 0.5, 0]", "seats.driver.mouth is outside"),
         ("situations = 3", "tables"),
+        ("nosies.road.drift_db = 1", "Did you mean 'noises'"),
+        ("cabin = false", r"needs a \[cabin\]"),
+        ("faults.dead.microphone = 4", "0 to 3"),
+        ('seats.driver.responses = "absent.wav"', "no audio file.*absent.wav"),
     ],
 )
 def test_mistakes_are_explained(tmp_path, line, message):

@@ -4,10 +4,11 @@ import scipy.signal
 from pyroomacoustics.experimental import measure_rt60
 
 from arraybench.corpora import meadb
-from arraybench.corpora.environment import Cabin, Noise
+from arraybench.corpora.cabin import Cabin
+from arraybench.corpora.environment import Noise
 from arraybench.corpora.environment_files import load_environment
 from arraybench.corpora.meadb import Generator
-from arraybench.corpora.noise import situation_noise
+from arraybench.corpora.noise import NoiseMaker
 from arraybench.corpora.plan import plan_utterances
 from arraybench.corpora.responses import responses_in, simulate_responses
 from arraybench.corpora.sources import load_speech
@@ -37,7 +38,9 @@ def coherence(first, second):
 
 
 def test_road_noise_follows_the_sinc_curve(car):
-    noise = situation_noise(car, {"road": car.situations["country"]["road"]}, 10**6, 0, "id")
+    noise = NoiseMaker(car, 10**6, 0, "id", "test").total(
+        {"road": car.situations["country"]["road"]}
+    )
     frequencies = np.arange(129) * 31.25
     for other in 1, 2, 3:
         theory = np.sinc(2 * frequencies * 0.04 * other / 343)
@@ -51,8 +54,8 @@ def test_the_whole_noise_of_the_car_is_nearly_diffuse(car, plan):
 
 
 def test_wind_is_uncorrelated_and_a_corner_costs_six_decibels_an_octave(car):
-    noise = situation_noise(
-        car, {"n": Noise(field="uncorrelated", corners_hz=[50])}, 10**6, 0, "id"
+    noise = NoiseMaker(car, 10**6, 0, "id", "test").total(
+        {"n": Noise(field="uncorrelated", corners_hz=[50])}
     )
     assert abs(coherence(noise[0], noise[1]))[2:].max() < 0.05
     density = scipy.signal.welch(noise[0], 8000, nperseg=64)[1]

@@ -1,4 +1,4 @@
-"""The training loop. It works in rounds on fresh data, and can resume after any of them."""
+"""The torch twins of our networks, and their training. Only training imports this."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -35,15 +35,41 @@ def perceptron(*sizes: int) -> torch.nn.Sequential:
     return torch.nn.Sequential(*layers[:-1])
 
 
+class Recurrent(torch.nn.Module):
+    """The torch twin of `arraybench.frontends.networks.recurrent`, on (batch, frames, inputs)."""
+
+    def __init__(
+        self, inputs: int, width: int, layers: int, outputs: int, dropout: float = 0
+    ) -> None:
+        super().__init__()
+        self.first = torch.nn.Linear(inputs, width)
+        self.memory = torch.nn.LSTM(width, width, layers, batch_first=True, dropout=dropout)
+        self.last = torch.nn.Linear(width, outputs)
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        with lower_precision(inputs):
+            outputs: torch.Tensor = self.last(self.memory(self.first(inputs).relu())[0])
+        return outputs.float()
+
+
+def lower_precision(values: torch.Tensor) -> torch.autocast:
+    """bfloat16 where the hardware has it. It is several times faster there, else far slower."""
+    if values.is_cuda:
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return torch.autocast(values.device.type, torch.bfloat16, enabled=native)
+
+
 def tensor(array: object, network: torch.nn.Module) -> torch.Tensor:
     """An array, on the device that the network is on."""
     return torch.as_tensor(np.asarray(array), device=next(network.parameters()).device)
 
 
 def fit(recipe: Recipe, settings: str, checkpoint: Path | None, progress: Progress) -> list[float]:
-    """Train with Adam on a cosine schedule, and return each round's mean loss.
+    """Train with Adam on a cosine schedule, in rounds of fresh data. Gives their mean losses.
 
-    `settings` describes the job. It seeds the data, and a checkpoint of another job is refused.
+    `settings` describes the job. It resumes from the checkpoint, unless that is another job's.
     """
     network = recipe.network.to("cuda" if torch.cuda.is_available() else "cpu")
     optimiser = torch.optim.AdamW(network.parameters(), recipe.learning_rate, fused=True)
@@ -81,4 +107,4 @@ def fit(recipe: Recipe, settings: str, checkpoint: Path | None, progress: Progre
 
 
 def arrays_of(network: torch.nn.Module) -> dict[str, np.ndarray]:
-    return {name: value.cpu().numpy() for name, value in network.state_dict().items()}
+    return {name: value.detach().cpu().numpy() for name, value in network.state_dict().items()}

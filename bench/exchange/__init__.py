@@ -1,0 +1,1 @@
+"""Handing the benchmark's audio to other tools, and running a front-end on a user's."""

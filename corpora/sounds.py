@@ -1,0 +1,84 @@
+"""Recordings that an environment names: described here, and read in pieces when needed."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from pydantic import Field
+
+from arraybench.arrays import Floats
+from arraybench.audio import SAMPLE_RATE, audio_shape, read_channels, resample
+from arraybench.errors import UserError
+from arraybench.validation import Record
+
+PARTS = {"train": (0.0, 0.5), "dev": (0.5, 0.7), "test": (0.7, 1.0)}
+"""The share of a noise recording that each part of a corpus may take."""
+
+_MARGIN = 0.05
+"""Seconds read beyond a piece for the resampler, and the length of a loop's cross-fade."""
+
+
+class Sound(Record):
+    """Some channels of a recording, in one file or in several."""
+
+    files: tuple[Path, ...] = Field(exclude=True)
+    rate: int = Field(exclude=True)
+    frames: int = Field(exclude=True)
+    channels: tuple[int, ...]
+    gains: tuple[float, ...]
+
+    @classmethod
+    def of(
+        cls, files: list[Path], channels: Sequence[int] | None, gains: Sequence[float] | None
+    ) -> "Sound":
+        """`gains` correct the picked `channels`. By default all are taken, as they are."""
+        counts, frames, rates = zip(*map(audio_shape, files), strict=True)
+        if len({*zip(frames, rates, strict=True)}) > 1:
+            raise UserError(f"{files[0]} and its other channels differ in rate or length.")
+        channels = list(range(sum(counts))) if channels is None else channels
+        if max(channels) >= sum(counts):
+            raise UserError(
+                f"{files[0]} has {sum(counts)} channels, and none numbered {max(channels)}."
+            )
+        gains = gains or [1.0] * len(channels)
+        return cls(
+            files=tuple(files),
+            rate=rates[0],
+            frames=frames[0],
+            channels=tuple(channels),
+            gains=tuple(gains),
+        )
+
+    @property
+    def seconds(self) -> float:
+        return self.frames / self.rate
+
+    def whole(self) -> Floats:
+        """(channels, samples) at 8 kHz, with silence around it for the resampler to ring in."""
+        return self._read(0, self.frames, padding=round(_MARGIN * self.rate))
+
+    def pieces(self, part: str, samples: int, count: int, random: np.random.Generator) -> Floats:
+        """(count * channels, samples) from a part's share, at places as far apart as can be.
+
+        A share that is too short is looped.
+        """
+        first, last = (round(share * self.frames) for share in PARTS[part])
+        places = (random.random() + np.arange(count) / count) % 1
+        margin = round(_MARGIN * SAMPLE_RATE)
+        needed = int(np.ceil((samples + 2 * margin + 1) * self.rate / SAMPLE_RATE))
+        if last - first >= 2 * needed:
+            starts = (first + int(place * (last - first - needed)) for place in places)
+            return np.vstack(
+                [self._read(s, s + needed)[:, margin : margin + samples] for s in starts]
+            )
+        share = self._read(first, last)
+        turn = np.linspace(0, np.pi / 2, margin, dtype=np.float32)
+        loop = share[:, :-margin]
+        loop[:, :margin] = loop[:, :margin] * np.sin(turn) + share[:, -margin:] * np.cos(turn)
+        times = ((places[:, None] * loop.shape[1]).astype(int) + np.arange(samples)) % loop.shape[1]
+        return np.vstack([loop[:, row] for row in times])
+
+    def _read(self, start: int, stop: int, padding: int = 0) -> Floats:
+        audio, _ = read_channels(self.files, start, stop)
+        corrected = audio[list(self.channels)] * np.array(self.gains, np.float32)[:, None]
+        return resample(np.pad(corrected, ((0, 0), (padding, padding))), self.rate)

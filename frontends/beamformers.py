@@ -1,0 +1,132 @@
+"""One front-end in which steering, masks, beamformer and post-filter combine, and its presets."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from annotated_types import Interval
+
+from arraybench.arrays import Complexes, Floats
+from arraybench.audio import SAMPLE_RATE
+from arraybench.coherence import diffuse_coherence
+from arraybench.frontends import Oracle, Setup, frontend
+from arraybench.frontends.beamforming import guided, weights
+from arraybench.frontends.beamforming.canceller import cancel_sidelobes
+from arraybench.frontends.beamforming.covariances import BLOCK, apply, covariance, loaded
+from arraybench.frontends.beamforming.masks import cautious, presence, spatial_mixture
+from arraybench.frontends.networks import SHIPPED, load_weights
+from arraybench.frontends.postfilter import Postfilter
+from arraybench.frontends.steered import delays_towards
+from arraybench.frontends.steering import align, steering_vectors
+
+Method = Literal["das", "superdirective", "gsc", "mvdr", "gev", "mwf"]
+Masks = Literal["presence", "spatial", "network"]
+Loading = Annotated[float, Interval(ge=1e-5, le=10)]
+
+_WIENER_TRADEOFF = 0.1
+
+
+@frontend("beamformer")
+def beamformer(
+    audio: Floats,
+    setup: Setup,
+    *,
+    method: Method = "mvdr",
+    steering: str = "nominal",
+    masks: Masks = "presence",
+    online: bool = True,
+    postfilter: Literal["none", "coherence"] = "none",
+    loading: Loading = 0.003,
+    wng_db: Annotated[float, Interval(ge=-40, le=20)] = -5,
+) -> Floats:
+    """Any beamformer, with any steering, masks and post-filter."""
+    stft = guided.STFT.scaled(setup.sample_rate / SAMPLE_RATE)
+    frequencies = stft.frequencies(setup.sample_rate)
+    vectors = steering_vectors(delays_towards(steering, audio, setup, stft), frequencies)
+    spectra = stft.analyse(audio)
+    aligned = align(spectra, vectors)
+
+    if method == "das":
+        output = aligned.mean(axis=0)
+    elif method == "superdirective":
+        field = diffuse_coherence(setup.positions, frequencies)
+        towards = vectors[:, ::BLOCK].transpose(1, 2, 0)
+        output = apply(weights.superdirective(field, towards, wng_db), spectra)
+    else:
+        output = _adaptive(method, aligned, _speech_mask(masks, aligned), online, loading)
+    if postfilter == "coherence":
+        output = output * Postfilter().gains(aligned, vectors, setup.positions, frequencies)
+    return stft.synthesise(output, audio.shape[1])
+
+
+def _preset(name: str, description: str, **settings: Any) -> Callable[..., Floats]:
+    preset = partial(beamformer, **settings)
+    preset.__doc__, preset.__module__ = description, __name__
+    return frontend(name)(preset)
+
+
+superdirective = _preset(
+    "superdirective",
+    "MVDR for diffuse noise, with a limit on white-noise gain.",
+    method="superdirective",
+)
+gsc = _preset("gsc", "A generalised sidelobe canceller that adapts in the pauses.", method="gsc")
+mvdr = _preset("mvdr", "Blind MVDR, with a tracked noise covariance and steering vector.")
+gev = _preset(
+    "gev",
+    "The highest SNR with blind normalisation, from a spatial mixture model's masks.",
+    method="gev",
+    masks="spatial",
+    online=False,
+)
+mwf = _preset(
+    "mwf", "The multi-channel Wiener filter, over the utterance.", method="mwf", online=False
+)
+
+
+@frontend("oracle-mvdr", oracle=["delays", "speech", "noise"])
+def oracle_mvdr(audio: Floats, setup: Setup, oracle: Oracle, *, loading: Loading = 1e-4) -> Floats:
+    """MVDR from the true covariances of the speech and of the noise."""
+    stft = guided.STFT
+    vectors = steering_vectors(
+        np.asarray(oracle.delays)[:, None], stft.frequencies(setup.sample_rate)
+    )
+    mixture, speech, noise = (
+        align(stft.analyse(np.asarray(signal)), vectors)
+        for signal in (audio, oracle.speech, oracle.noise)
+    )
+    everywhere = np.ones(mixture.shape[1:], np.float32)
+    unwanted = loaded(covariance(noise, everywhere), loading)
+    expected = np.ones(unwanted.shape[:-1], np.complex64)
+    talker = weights.transfer_function(
+        covariance(speech, everywhere), unwanted, expected, trust=1e-4
+    )
+    return stft.synthesise(apply(weights.mvdr(unwanted, talker), mixture), audio.shape[1])
+
+
+def _speech_mask(kind: Masks, aligned: Complexes) -> Floats:
+    if kind != "network":
+        mask = presence(aligned.mean(axis=0))
+        return spatial_mixture(aligned, mask) if kind == "spatial" else mask
+    # The network knows the band up to 4 kHz. Above it, its top bins stand in.
+    cues = guided.Listening.of(aligned[..., : guided.BINS]).guide_cues()
+    mask = guided.network_mask(load_weights(SHIPPED / "masks.npz"), "guide", cues)
+    return np.pad(mask, ((0, 0), (0, aligned.shape[2] - guided.BINS)), "mean", stat_length=32)
+
+
+def _adaptive(
+    method: Method, aligned: Complexes, mask: Floats, online: bool, loading: float
+) -> Complexes:
+    if method == "gsc":
+        return cancel_sidelobes(aligned, cautious(mask))
+    memories = (guided.NOISE_MEMORY, guided.SPEECH_MEMORY) if online else (None, None)
+    noise = loaded(covariance(aligned, cautious(mask), memories[0]), loading)
+    speech = guided.speech_covariance(aligned, mask, memories[1])
+    expected = np.ones(noise.shape[:-1], np.complex64)
+    if method == "gev":
+        return apply(weights.gev(speech, noise, expected), aligned)
+    talker = weights.transfer_function(speech, noise, expected, guided.TRUST)
+    if method == "mwf":
+        return apply(weights.wiener(speech, noise, talker, _WIENER_TRADEOFF), aligned)
+    return apply(weights.mvdr(noise, talker), aligned)

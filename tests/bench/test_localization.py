@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+import soundfile
+
+from arraybench import bench
+from arraybench.audio import resample, write_audio
+from arraybench.bench.running.probe_signals import probe_scene
+from arraybench.bench.training.material import training_clips
+from arraybench.corpora.sources import load_speech
+from arraybench.corpora.splits import split_speakers
+from arraybench.frontends import Setup
+from arraybench.frontends.networks import SHIPPED
+from arraybench.progress import silent
+
+
+def heard(places, azimuth, rate):
+    positions, angle = np.outer(places, [0, 1, 0]), np.radians(azimuth)
+    setup = Setup(8000, positions, positions, 9 * np.array([np.cos(angle), np.sin(angle), 0]))
+    return resample(probe_scene(setup)[0], 8000, rate)
+
+
+def test_localize_prints_json_and_plots(cli, here):
+    audio = heard([-0.04, 0, 0.04], 35, 44100)
+    write_audio(here / "all.wav", audio, 44100)
+    result = cli("localize", "all.wav", "--array", "line:3:0.04", "--json", "--plot", "a.png").json
+    assert result["azimuth"] == pytest.approx(35, abs=3)
+    assert result["frames"][0] == {"time": 0.008, "azimuth": None}
+    assert (here / "a.png").read_bytes().startswith(b"\x89PNG")
+
+    for number, channel in zip((1, 2, 10), audio, strict=True):
+        write_audio(here / f"ch{number}.wav", channel[None], 44100)
+    assert bench.localize("ch*.wav", "line:3:0.04").azimuth == result["azimuth"]
+    cli("localize", "all.wav", "--array", "line:4:0.04").refuses(
+        "all.wav has 3 channels", "4 micro"
+    )
+    cli("localize", "ch1.wav", "--array", "line:1:0.04").refuses("two microphones")
+    cli("localize", "all.wav", "--array", "line:3:0.04", "--method", "musik").refuses("'music'")
+
+
+def test_silence_has_no_azimuth(cli, here):
+    write_audio(here / "a.wav", np.zeros((2, 8000)), 8000)
+    assert cli("localize", "a.wav", "--array", "line:2:0.04", "--json").json["azimuth"] is None
+    assert "No estimate" in cli("localize", "a.wav", "--array", "line:2:0.04").out
+
+
+def test_a_users_localizer_is_scored_and_a_missing_estimate_counts_as_broadside(cli, here):
+    (here / "shy.py").write_text(
+        "import numpy as np\nfrom arraybench.frontends import Localization, localizer\n"
+        "@localizer('shy')\ndef shy(audio, setup):\n"
+        "    return Localization([0.0], np.full((1, len(audio)), np.nan), [0])\n"
+    )
+    options = "--speech", "synthetic", "--utterances", 6, "--snr", 20, "--json"
+    rows = cli("score-localizers", "shy.py", "pdas-weighted", "gcc-phat", *options).json
+    shy, ours, classical = (row for row in rows if row["speech_only"])
+    assert shy["coverage"] == 0
+    assert shy["rmse"] ** 2 == pytest.approx(shy["mean_error"] ** 2 + shy["sd"] ** 2)
+    assert 2 * ours["rmse"] < classical["rmse"] < shy["rmse"] < 60
+
+
+def test_on_measured_responses_the_default_halves_the_classical_error(shared_data):
+    methods = ["pdas-weighted", "normmusic"]
+    rows = bench.score_localizers(methods, on="measured", microphones=3, snrs=[20], utterances=20)
+    ours, classical = (row.rmse for row in rows if row.speech_only)
+    assert ours < classical / 2
+
+
+def test_a_locata_folder_is_scored(cli, here):
+    folder = here / "dev" / "task1" / "recording1" / "dicit"
+    folder.mkdir(parents=True)
+    audio = np.zeros((15, 147456), np.float32)
+    audio[[4, 5, 6, 8, 9]] = heard([-0.08, -0.04, 0, 0.04, 0.08], 30, 48000)
+    soundfile.write(folder / "audio_array_dicit.wav", audio.T, 48000)
+    (folder / "VAD_dicit_talker.txt").write_text(
+        "VAD\n" + "0\n" * 48000 + "1\n" * 72000 + "0\n" * 27456
+    )
+
+    def table(name, columns, *rows):
+        lines = ["\t".join(map(str, row)) for row in (columns, *rows)]
+        (folder / name).write_text("\n".join(lines) + "\n")
+
+    # The array is turned by 90 degrees, so the source at 210 degrees is at 120 in its frame.
+    rotation = [f"rotation_{row}{column}" for row in "123" for column in "123"]
+    table("required_time.txt", ["second", "valid_flag"], [0, 1], [1, 0])
+    table(
+        "position_array_dicit.txt",
+        [*"xyz", *rotation],
+        [1, 1, 1, 0, -1, 0, 1, 0, 0, 0, 0, 1],
+        [0] * 12,
+    )
+    table("position_source_talker.txt", "xyz", [1 - 3**0.5, 0, 1], [0, 0, 0])
+
+    speech, everything = cli(
+        "score-localizers", "pdas-weighted", "--on", "dev", "--microphones", 3, "--json"
+    ).json
+    assert (speech["group"], speech["truth"]) == ("recording1", pytest.approx(30))
+    assert speech["rmse"] < 4 < everything["rmse"]
+
+
+def test_networks_train_on_no_held_out_speaker_and_ship_small():
+    speech = load_speech("synthetic")
+    held_out = {name for split in ("test", "dev") for name in split_speakers(speech, split)[1]}
+    (clips,) = training_clips(["synthetic"], silent)
+    assert len(clips) == sum(recording.speaker not in held_out for recording in speech.recordings)
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 5e6

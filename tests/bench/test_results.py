@@ -1,0 +1,212 @@
+"""Submitting, verifying, ranking and reporting, on a small leaderboard of their own."""
+
+import csv
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from arraybench import bench
+from arraybench.bench.reports.leaderboard import leaderboard_page
+from arraybench.bench.results import storage
+from arraybench.bench.results.entry import Entry
+from arraybench.bench.results.references import References
+from arraybench.recognizer.scoring import ErrorCounts
+
+HOSTILE = "=1+1|<script>alert(1)</script> \\input{x} $a_b$ [c](d) ../"
+PLUGINS = f"""
+import numpy as np
+from arraybench.frontends import frontend
+
+@frontend({HOSTILE!r})
+def hostile(audio, setup):
+    '''<img src=x onerror=alert(2)>'''
+    return audio[0]
+
+@frontend("ruin")
+def ruin(audio, setup):
+    return audio[0, ::-1]
+"""
+
+
+@pytest.fixture(scope="module")
+def prepared(tmp_path_factory):
+    """A checkout with official results, and a local run of three more front-ends."""
+    folder = tmp_path_factory.mktemp("checkout")
+    (folder / "mine.py").write_text(PLUGINS)
+    names = [f"{folder / 'mine.py'}:{name}" for name in (HOSTILE, "ruin")]
+    outcome = bench.run(["das", "das-postfilter", *names], size="quick", out=folder / "runs")
+    assert not outcome.failures
+    (folder / "results").mkdir()
+    (folder / "results" / "tracks.toml").write_text(
+        '[[tracks]]\nspeech = "synthetic"\nenvironment = "car"\nsize = "quick"\nseed = 0\n'
+        f'fingerprint = "{outcome.references.fingerprint}"\nfixed = ["das", "oracle-das"]\n'
+    )
+    bench.run_built_ins(folder / "results")
+    return folder
+
+
+@pytest.fixture
+def entry(prepared, here):
+    """Finds an entry by the start of its name, in a copy of that checkout."""
+    shutil.copytree(prepared, here, dirs_exist_ok=True)
+    return lambda name, top="runs": min(
+        Path(top).glob(f"*/{name}*.json"), key=lambda p: len(p.name)
+    )
+
+
+def edit(path, change):
+    content = json.loads(path.read_text())
+    change(content)
+    path.write_text(json.dumps(content))
+
+
+def row_of(name):
+    return next(line for line in Path("results/README.md").read_text().splitlines() if name in line)
+
+
+def test_an_entry_is_filed_as_self_reported_until_it_is_rerun(cli, entry):
+    file = entry("ruin")
+    cli("submit", file, "--author", "A | B", status=0)
+    assert not file.exists()
+    assert row_of("| ruin |").startswith("| 3 |")
+    assert all(
+        cell in row_of("| ruin |") for cell in ("worse", "whole", r"A \| B", "self-reported")
+    )
+    assert row_of("oracle-das").startswith("| bound |")
+    assert "4 of 4" in cli("verify", status=0).out
+    assert "ruin" not in cli("leaderboard", "--real-time", status=0).out
+
+    cli("verify", "--rerun", status=0)
+    assert "reproduced" in row_of("| ruin |")
+    edit(entry("ruin", "results"), lambda content: content.update(speed=1e6))
+    cli("leaderboard", status=0)
+    assert "self-reported" in row_of("| ruin |")
+
+
+@pytest.mark.parametrize(
+    ("change", "phrase"),
+    [
+        (lambda e: e["counts"].update(insertions=0), "It states"),
+        (lambda e: e["speakers"]["f002"].update(insertions=50), "f002"),
+        (lambda e: e["hypotheses"][0].popitem(), "No hypothesis for"),
+        (lambda e: e["hypotheses"].append(e["hypotheses"][0]), "2 sets of hypotheses"),
+        (lambda e: e.update(format=99), "Upgrade arraybench"),
+        (lambda e: e.update(status="reproduced"), "no key 'status'"),
+    ],
+)
+def test_an_edited_entry_fails_verify_and_submit(cli, entry, change, phrase):
+    edit(entry("das", "results"), change)
+    assert phrase in cli("verify", status=1).err
+    edit(entry("das-postfilter"), change)
+    cli("submit", entry("das-postfilter")).refuses(phrase)
+
+
+def test_copied_references_pass_verify_and_fail_a_rerun(cli, entry):
+    file = entry("ruin")
+    references = storage.load(file.parent / "references.json", References)
+    words = ({name: said.words for name, said in references.utterances.items()},)
+    speakers = references.speaker_counts(words)
+    perfect = {
+        "hypotheses": words,
+        "speakers": speakers,
+        "counts": sum(speakers.values(), ErrorCounts()),
+    }
+    storage.save(file, storage.load(file, Entry).model_copy(update=perfect))
+    cli("submit", file, status=0)
+    cli("verify", status=0)
+    assert "not 0.00 %" in cli("verify", "--rerun", status=1).err
+    assert "self-reported" in row_of("| ruin |")
+
+
+def test_verify_imports_no_plugin(entry):
+    code = "from arraybench import bench; import sys; bench.verify('runs'); print(*sys.modules)"
+    assert "arraybench.frontends" not in subprocess.check_output(
+        [sys.executable, "-c", code], text=True
+    )
+
+
+def test_only_official_tracks_are_filed_and_nothing_is_overwritten(cli, entry):
+    cli("submit", entry("das")).refuses("exists already", "--replace")
+    edit(entry("ruin"), lambda content: content["track"].update(seed=1))
+    cli("submit", entry("ruin")).refuses("not official", "--size quick --seed 0")
+    edit(entry("das"), lambda content: content.update(fingerprint="0" * 64))
+    cli("submit", entry("das")).refuses("not the official one")
+
+
+def test_compare_says_it_in_one_sentence(cli, entry):
+    assert cli("compare", entry("ruin"), entry("das")).out.startswith("das beats ruin: WER")
+    assert "ruin loses to mono" in cli("compare", entry("mono"), entry("ruin")).out
+    assert "das ties with das" in cli("compare", entry("das"), entry("das", "results")).out
+    edit(
+        entry("das"),
+        lambda e: e.update(utterances_digest="0" * 64, track={**e["track"], "seed": 5}),
+    )
+    cli("compare", entry("mono"), entry("das")).refuses("different utterances", "seed 0 against 5")
+
+
+def test_names_stay_text_in_every_export(cli, entry, here):
+    cli("report", "runs", "--export", "paper", "--figure-format", "svg", status=0)
+    markdown, table, latex = (
+        next(here.glob(f"paper/*.{s}")).read_text() for s in ("md", "csv", "tex")
+    )
+    assert (
+        r"=1+1\|&lt;script&gt;alert(1)&lt;/script&gt; \\input{x} \$a\_b\$ \[c\](d) ../" in markdown
+    )
+    assert f"'{HOSTILE}" in [row["Front-end"] for row in csv.DictReader(table.splitlines())]
+    assert r"\textbackslash{}input\{x\} \$a\_b\$" in latex
+    figures = list(here.glob("paper/*.svg"))
+    assert len(figures) == 10
+    assert all("<script" not in figure.read_text() for figure in figures)
+
+
+def test_a_fixed_beamformers_pattern_is_the_theoretical_one(entry):
+    pattern = storage.load(entry("das"), Entry).behaviour.beam_pattern
+    # At 2 kHz and 30 degrees, neighbours differ by 0.733 rad: sin(2φ) / (4 sin(φ/2)) is 0.694.
+    assert pattern.gains_db[2000][pattern.azimuths.index(30)] == pytest.approx(-3.2, abs=0.15)
+    assert storage.load(entry("das-postfilter"), Entry).behaviour.beam_pattern is None
+
+
+def test_the_report_works_in_a_browser_offline_and_by_keyboard(prepared):
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        assert not os.environ.get("CI"), "CI must have Chromium"
+        pytest.skip("Chromium is not on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    address, faults = (prepared / "runs" / "report.html").as_uri(), []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page(
+            viewport={"width": 375, "height": 700}
+        )
+        for event in "console", "pageerror", "dialog":
+            page.on(event, faults.append)
+        page.on("request", lambda r: r.url.startswith((address, "data:")) or faults.append(r.url))
+        page.goto(address)
+        names = page.locator(".sortable tbody th:visible")
+        assert HOSTILE in names.all_inner_texts()
+        for _ in range(2):
+            page.get_by_role("button", name="WER", exact=True).or_(
+                page.locator("[aria-sort] button")
+            ).press("Enter")
+        assert names.first.inner_text() == "ruin"
+        page.get_by_role("checkbox").press("Space")
+        assert "ruin" not in names.all_inner_texts()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+        page.wait_for_function("() => document.querySelector('audio').duration > 0.5")
+    assert faults == []
+
+
+def test_the_committed_results_hold_and_their_pages_are_current(root):
+    results = root / "results"
+    assert [verdict for verdict in bench.verify(results) if verdict.fault] == []
+    assert (results / "README.md").read_text(encoding="utf-8") == leaderboard_page(
+        bench.leaderboard(results)
+    )
+    assert (
+        json.loads((root / "docs" / "entry.schema.json").read_text()) == Entry.model_json_schema()
+    )
