@@ -81,8 +81,7 @@ class NoiseMaker:
             ]
         else:  # Uniform draws are the cheapest. Each sample sums thousands, so it is Gaussian.
             spectra = (random.random((count, length), np.float32) - 0.5).view(np.complex64)
-        frequencies = np.arange(length // 2, dtype=np.float32) * (SAMPLE_RATE / length)
-        return spectra * magnitude_response(noise, frequencies)
+        return spectra * _shape(noise, length)
 
 
 def noise_length(samples: int) -> int:
@@ -123,6 +122,12 @@ def running_speech(
         start += len(clip) + round(random.uniform(0, longest_pause) * SAMPLE_RATE)
         clip = clips[int(random.integers(len(clips)))]
     return signal
+
+
+@lru_cache(maxsize=512)
+def _shape(noise: Noise, length: int) -> Floats:
+    frequencies = np.arange(length // 2, dtype=np.float32) * (SAMPLE_RATE / length)
+    return magnitude_response(noise, frequencies)
 
 
 def drift(decibels: float, samples: int, random: np.random.Generator) -> Floats:

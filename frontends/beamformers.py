@@ -17,6 +17,7 @@ from arraybench.frontends.beamforming.covariances import BLOCK, apply, covarianc
 from arraybench.frontends.beamforming.masks import cautious, presence, spatial_mixture
 from arraybench.frontends.networks import SHIPPED, load_weights
 from arraybench.frontends.postfilter import Postfilter
+from arraybench.frontends.registry import NOMINAL
 from arraybench.frontends.steered import delays_towards
 from arraybench.frontends.steering import align, steering_vectors
 
@@ -33,7 +34,7 @@ def beamformer(
     setup: Setup,
     *,
     method: Method = "mvdr",
-    steering: str = "nominal",
+    steering: str = NOMINAL,
     masks: Masks = "presence",
     online: bool = True,
     postfilter: Literal["none", "coherence"] = "none",

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar, get_args
 
 import numpy as np
 
-from arraybench.arrays import Floats
+from arraybench.arrays import Floats, Integers
 from arraybench.geometry import MAX_MICROPHONES, arrival_delays
 
 Output = Literal["waveform", "features"]
@@ -53,6 +53,17 @@ class Oracle:
     speech: Floats | None = None
     """(microphones, samples). With `noise` it adds up to the audio."""
     noise: Floats | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """A training utterance, for a front-end that has a `fit` method."""
+
+    audio: Floats
+    """(microphones, samples), at the sample rate of the `Setup` that `fit` is given."""
+    words: tuple[str, ...]
+    states: Integers
+    """(frames,): the baseline recognizer's state in each frame. Frame m starts at m * 10 ms."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +118,9 @@ def frontend(
     """Declare a function `(audio, setup, *, parameters)` as a front-end, and leave it unchanged.
 
     A class works too. It is built once per worker, with the parameters, and its instance is called
-    with `(audio, setup)`. No state may survive an utterance.
+    with `(audio, setup)`. No state may survive an utterance. A class that learns from the track's
+    training set has `fit(lessons, setup)`, which returns a dict of arrays, and `load(arrays)`,
+    which every worker calls with them.
 
     Args:
         name: What tables call it.

@@ -1,7 +1,7 @@
 """A front-end or localizer with its parameters set, held to the contract."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,6 +17,7 @@ from arraybench.frontends.contract import (
     DECLARATION,
     ContractError,
     Declaration,
+    Lesson,
     Localization,
     Oracle,
     Setup,
@@ -26,6 +27,8 @@ from arraybench.frontends.registry import FRONTENDS, Registry, Target
 from arraybench.frontends.specs import Spec
 
 MAX_FEATURE_COLUMNS = 1024
+
+Fitted = dict[str, Any]
 
 
 @dataclass(eq=False)
@@ -51,13 +54,28 @@ class Plugin:
     def description(self) -> str:
         return description_of(self.target)
 
-    def build(self) -> Callable[..., Any]:
+    def build(self) -> Any:
         """What is called for each utterance. A class is built on the first call of this."""
         if self._built is None:
             is_class = inspect.isclass(self.target)
             bound = partial(self.target, **self.parameters)
             self._built = bound() if is_class else bound
         return self._built
+
+    @property
+    def learns(self) -> bool:
+        return inspect.isclass(self.target) and hasattr(self.target, "fit")
+
+    def fit(self, lessons: Iterable[Lesson], setup: Setup) -> Fitted:
+        """What a new instance learns from some lessons."""
+        rate = self.declaration.sample_rate or setup.sample_rate
+        own = (replace(one, audio=resample(one.audio, setup.sample_rate, rate)) for one in lessons)
+        fitted = self.target(**self.parameters).fit(own, replace(deepcopy(setup), sample_rate=rate))
+        if not isinstance(fitted, dict) or not all(
+            isinstance(value, np.ndarray) and not value.dtype.hasobject for value in fitted.values()
+        ):
+            raise ContractError("`fit` must return a dict of NumPy arrays, for `load` to take.")
+        return fitted
 
     def __call__(self, audio: Floats, setup: Setup, oracle: Oracle | None = None) -> Floats:
         """One waveform at the rate and length of (channels, samples) `audio`, or features."""

@@ -90,7 +90,7 @@ FRONTENDS = Registry(
     "front-end",
     "frontend",
     ("waveform", "features"),
-    ("delay_and_sum", "steered", "beamformers", "weighted_sum", "separation", "mcafe"),
+    ("delay_and_sum", "steered", "beamformers", "weighted_sum", "separation", "mcafe", "tandem"),
     (MONO,),
 )
 LOCALIZERS = Registry(

@@ -65,4 +65,4 @@ def _most_like_speech(sources: Complexes, beam: Complexes) -> Complexes:
         (abs(sources) ** 2).sum(axis=0) + 1e-30
     )
     images = sources * scales
-    return images[..., ((abs(images) ** 2).sum(axis=1) ** 2).sum(axis=0).argmax()]
+    return np.asarray(images[..., ((abs(images) ** 2).sum(axis=1) ** 2).sum(axis=0).argmax()])

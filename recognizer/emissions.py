@@ -78,8 +78,7 @@ class Gaussians:
         powers = np.empty((frames, 1 + 2 * columns), np.float32)
         _fill_powers(np.ascontiguousarray(features, np.float32), self.centre, powers)
         scores = self.coefficients @ powers.T
-        peaks = scores.max(axis=0)
-        likelihoods = np.empty((len(self.bounds) - 1, frames))
+        peaks, likelihoods = np.empty(frames, np.float32), np.empty((len(self.bounds) - 1, frames))
         _sum_mixtures(scores, peaks, self.bounds, likelihoods)
         return Emissions(powers, scores, peaks, likelihoods)
 
@@ -98,6 +97,12 @@ def _fill_powers(features: Floats, centre: Floats, powers: Floats) -> None:
 
 @kernel
 def _sum_mixtures(scores: Floats, peaks: Floats, bounds: Integers, likelihoods: Floats) -> None:
+    for frame in range(len(peaks)):
+        peaks[frame] = -np.inf
+    for gaussian in range(len(scores)):
+        for frame in range(len(peaks)):
+            score = scores[gaussian, frame]
+            peaks[frame] = score if score > peaks[frame] else peaks[frame]
     for state in range(len(bounds) - 1):
         total = likelihoods[state]
         for frame in range(len(peaks)):

@@ -14,6 +14,7 @@ from arraybench.recognizer.network import NO_FACTOR, Arcs, Network
 _SMALLEST_ALPHA = 1e-280
 """Smaller forward probabilities become 0, before they turn into slow denormal numbers."""
 _SMALLEST_POSTERIOR = 1e-7
+_SMALLEST_OCCUPATION = 1e-5
 _NEVER = 2**40
 
 
@@ -69,9 +70,10 @@ def accumulate(
         if log_likelihood == -np.inf:
             statistics.left_out += 1
             continue
-        _backward(network.arcs, probabilities, alpha, arc_counts)
+        spans = _backward(network.arcs, probabilities, alpha, arc_counts)
         _add_moments(
             alpha,
+            spans,
             network.node_states,
             gaussians.bounds,
             gaussians.rows,
@@ -85,6 +87,23 @@ def accumulate(
         statistics.frames += len(features)
     arcs, columns = np.nonzero(network.factors != NO_FACTOR)
     np.add.at(statistics.transitions, network.factors[arcs, columns], arc_counts[arcs])
+
+
+def likeliest_nodes(
+    models: ModelSet, gaussians: Gaussians, network: Network, features: Floats
+) -> Integers | None:
+    """The node of highest posterior in each frame. None if no path fits."""
+    arcs, probabilities = network.arcs, network.probabilities(models)
+    likelihoods = gaussians.of_states(network.states).emissions(features).likelihoods
+    alpha = np.zeros((len(features) + 1, len(network.node_states)))
+    remaining = _fewest_arcs_to_end(arcs)
+    if _forward(arcs, probabilities, remaining, network.node_states, likelihoods, alpha) == -np.inf:
+        return None
+    spans, nodes = (
+        _backward(arcs, probabilities, alpha, 0 * probabilities),
+        np.arange(alpha.shape[1]),
+    )
+    return np.asarray((alpha * (nodes >= spans[:, :1]) * (nodes < spans[:, 1:])).argmax(axis=1)[1:])
 
 
 @kernel
@@ -156,14 +175,16 @@ def _forward(
 
 
 @kernel
-def _backward(arcs: Arcs, probabilities: Floats, alpha: Floats, arc_counts: Floats) -> None:
+def _backward(arcs: Arcs, probabilities: Floats, alpha: Floats, arc_counts: Floats) -> Integers:
     """Turn alpha into the posteriors gamma, in place, and add up each arc's posterior.
 
     A node's posterior goes back along its arcs in proportion to what each brought to it. Unlike
     the beta recursion this needs no likelihoods, and it visits only the few probable nodes.
+    It gives their (steps, 2) range in each row. Outside that, gamma is 0 and the row is stale.
     """
     nodes = alpha.shape[1]
     later, earlier = np.zeros(nodes), np.zeros(nodes)
+    spans = np.empty((len(alpha), 2), np.int64)
     later[-1] = 1
     first = last = nodes - 1
     for step in range(len(alpha) - 1, -1, -1):
@@ -183,14 +204,17 @@ def _backward(arcs: Arcs, probabilities: Floats, alpha: Floats, arc_counts: Floa
                 arc_counts[arc] += share
                 earlier[source] += share
                 first, last = min(first, source), max(last, source)
-        for node in range(nodes):
+        spans[step, 0], spans[step, 1] = first, last + 1
+        for node in range(first, last + 1):
             row[node] = earlier[node]
         later, earlier = earlier, later
+    return spans
 
 
 @kernel
 def _add_moments(
     gamma: Floats,
+    spans: Integers,
     node_states: Integers,
     bounds: Integers,
     rows: Integers,
@@ -201,14 +225,15 @@ def _add_moments(
     moments: Floats,
 ) -> None:
     for frame in range(len(powers)):
-        for node in range(len(node_states)):
-            if gamma[frame + 1, node] < _SMALLEST_POSTERIOR:
+        posteriors, values = gamma[frame + 1], powers[frame]
+        for node in range(spans[frame + 1, 0], spans[frame + 1, 1]):
+            if posteriors[node] < _SMALLEST_OCCUPATION:
                 continue
             state = node_states[node]
-            scale = gamma[frame + 1, node] / likelihoods[state, frame]
+            scale = posteriors[node] / likelihoods[state, frame]
             for gaussian in range(bounds[state], bounds[state + 1]):
                 occupation = scale * relative_likelihood(scores[gaussian, frame], peaks[frame])
-                if occupation >= _SMALLEST_POSTERIOR:
-                    row = rows[gaussian]
-                    for power in range(powers.shape[1]):
-                        moments[row, power] += occupation * powers[frame, power]
+                if occupation >= _SMALLEST_OCCUPATION:
+                    sums = moments[rows[gaussian]]
+                    for power in range(len(values)):
+                        sums[power] += occupation * values[power]

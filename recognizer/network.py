@@ -8,6 +8,7 @@ import numpy as np
 
 from arraybench.arrays import Floats, Integers
 from arraybench.recognizer.models import ModelSet
+from arraybench.transcripts import SHORT_PAUSE, SILENCE, Words
 
 NO_FACTOR = -1
 
@@ -39,6 +40,15 @@ class Network:
         """Each arc's probability under models of the topology that the network was built from."""
         factors = models.transition_table[self.factors]
         return np.asarray(factors.prod(axis=1, where=self.factors != NO_FACTOR))
+
+
+def transcript_network(models: ModelSet, words: Words) -> Network:
+    """`sil`, the words with `sp` between them where the models have one, and `sil`."""
+    pause = [SHORT_PAUSE] if SHORT_PAUSE in models.hmms else []
+    return chain(
+        models,
+        [SILENCE, *[name for word in words for name in (*pause, word)][len(pause) :], SILENCE],
+    )
 
 
 def chain(models: ModelSet, names: Sequence[str]) -> Network:

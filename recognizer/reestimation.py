@@ -11,8 +11,8 @@ from arraybench.arrays import Floats
 from arraybench.recognizer.emissions import Gaussians
 from arraybench.recognizer.forward_backward import Statistics, accumulate
 from arraybench.recognizer.models import Mixture, ModelSet
-from arraybench.recognizer.network import Network, chain
-from arraybench.transcripts import SHORT_PAUSE, SILENCE, Words
+from arraybench.recognizer.network import Network, transcript_network
+from arraybench.transcripts import Words
 
 _BATCH_FRAMES = 40_000
 """Batches don't depend on the number of threads, and so neither does the order of the sums."""
@@ -39,7 +39,7 @@ def batched(models: ModelSet, examples: Iterable[Example]) -> list[Batch]:
     batches: list[Batch] = []
     frames = _BATCH_FRAMES
     for words, utterances in by_words.items():
-        network = chain(models, _model_sequence(models, words))
+        network = transcript_network(models, words)
         for index, features in enumerate(utterances):
             if frames >= _BATCH_FRAMES:
                 batches.append([])
@@ -82,13 +82,6 @@ def reestimate(
         transitions = np.divide(counts, sums, out=hmm.transitions.copy(), where=sums > 0)
         hmms[name] = replace(hmm, transitions=transitions)
     return ModelSet(hmms, mixtures, models.variance_floor), total
-
-
-def _model_sequence(models: ModelSet, words: Words) -> list[str]:
-    if SHORT_PAUSE not in models.hmms:
-        return [SILENCE, *words, SILENCE]
-    paused = [name for word in words for name in (word, SHORT_PAUSE)]
-    return [SILENCE, *paused[:-1], SILENCE]
 
 
 def _maximised_mixture(old: Mixture, moments: Floats, centre: Floats, floor: Floats) -> Mixture:

@@ -9,14 +9,15 @@ import numpy as np
 from arraybench.audio import SAMPLE_RATE
 from arraybench.bench.running.behaviour import Measure, delay
 from arraybench.bench.running.enhancer import Input, Output, Profile
-from arraybench.bench.running.loading import load_enhancer
+from arraybench.bench.running.loading import fit_enhancer, load_enhancer
 from arraybench.bench.running.pool import Pool
 from arraybench.bench.running.probe_signals import probe_scene
 from arraybench.bench.running.protocol import FrontendError, Watch
 from arraybench.bench.running.runner import describe, parse_frontends
 from arraybench.corpora.levels import active_power
 from arraybench.errors import UserError
-from arraybench.frontends import Oracle, Setup
+from arraybench.frontends import Lesson, Oracle, Setup
+from arraybench.frontends.plugin import Fitted
 from arraybench.frontends.registry import MONO
 from arraybench.frontends.specs import Spec
 from arraybench.layouts import parse_layout
@@ -59,9 +60,26 @@ class _Try:
     setup: Setup
     inputs: tuple[Input, ...]
     plugin: str
+    fitted: Fitted | None
 
     def run(self, watch: Watch) -> list[Output]:
-        return list(load_enhancer(self.spec, watch).enhance(self.inputs, self.setup, watch))
+        return list(
+            load_enhancer(self.spec, watch, self.fitted).enhance(self.inputs, self.setup, watch)
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class _Fit:
+    """Fit on made-up lessons, in which the state moves on every 50 ms."""
+
+    spec: Spec
+    setup: Setup
+    plugin: str = "fitting"
+
+    def run(self, watch: Watch) -> Fitted:
+        scenes = (probe_scene(self.setup, voice)[0] for voice in range(2))
+        lessons = [Lesson(a, ("zero", "one"), np.arange(a.shape[1] // 80 - 6) // 5) for a in scenes]
+        return fit_enhancer(self.spec, lessons, self.setup, watch)
 
 
 class _Checker:
@@ -72,9 +90,12 @@ class _Checker:
         self._counts = [count for count in dict.fromkeys(counts) if count in claimed]
         self._setup = _line(self._counts[0])
         self._speech = Input("'digits'", *probe_scene(self._setup))
+        self._fitted: Fitted | None = None
 
     def findings(self) -> Iterator[Finding]:
         try:
+            if self._profile.frontend.learns:
+                (self._fitted,) = self._pool.map([_Fit(self._profile.spec, self._setup)])
             (self._first,) = self._outputs(self._speech, process="first")
         except FrontendError as error:
             yield Finding("Shape and finiteness", False, f"It failed {error}")
@@ -106,7 +127,7 @@ class _Checker:
     ) -> list[Output]:
         spec = self._profile.spec
         (outputs,) = self._pool.map(
-            [_Try(spec, setup or self._setup, inputs, process or str(spec))]
+            [_Try(spec, setup or self._setup, inputs, process or str(spec), self._fitted)]
         )
         return outputs
 
@@ -176,7 +197,7 @@ class _Checker:
         return f"{np.median(speeds):,.1f} times real time, on one core"
 
     def _look_ahead(self) -> str:
-        (behaviour,) = self._pool.map([Measure(self._profile.spec, self._setup)])
+        (behaviour,) = self._pool.map([Measure(self._profile.spec, self._setup, self._fitted)])
         milliseconds = behaviour.look_ahead_ms
         return (
             "a second or more, so not real-time" if milliseconds is None else f"{milliseconds} ms"

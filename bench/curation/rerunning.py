@@ -19,7 +19,6 @@ from arraybench.bench.results.verification import Verdict, verify
 from arraybench.bench.running.evaluation import Recognizer
 from arraybench.bench.running.runner import Run, run
 from arraybench.errors import UserError
-from arraybench.frontends.registry import FRONTENDS
 from arraybench.progress import Progress, silent
 
 # Rounding differs between processors, and now and then it tips a close decision.
@@ -68,9 +67,8 @@ def run_built_ins(
     """Run the built-in front-ends on every official track, and file them as reproduced."""
     results = Path(results)
     for name, official in official_tracks(results).items():
-        fixed = FRONTENDS.built_in if official.fixed is None else official.fixed
         divisions: dict[Recognizer, list[str]] = {
-            "fixed": list(fixed),
+            "fixed": list(official.fixed),
             "retrained": list(official.retrained),
         }
         for recognizer, frontends in divisions.items():

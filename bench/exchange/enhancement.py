@@ -67,6 +67,7 @@ def enhance(
                 others
                 or spec == Spec(MONO)
                 or not profile.can_be_probed
+                or profile.frontend.learns
                 or profile.declaration.output != "waveform"
             ):
                 raise UserError(

@@ -12,7 +12,11 @@ from arraybench.validation import Record
 BASELINE = "mono"
 DEFAULT_FEATURES = "afe"
 OWN_FEATURES = "own"
-DIVISIONS = {"fixed": "Fixed recognizer", "retrained": "Retrained recognizer"}
+DIVISIONS = {
+    "fixed": "Fixed recognizer",
+    "retrained": "Retrained recognizer",
+    "learning": "Front-ends that learn from transcripts",
+}
 """Entries are ranked within their division only."""
 
 
@@ -35,6 +39,7 @@ class Frontend(Record):
     parameters: dict[str, Text] = Field(default_factory=dict)
     source: Source
     oracle: bool = Field(default=False, description="It knows the truth: a bound, not ranked.")
+    learns: bool = Field(default=False, description="It learns from the track's transcripts.")
     training_data: Text = ""
 
 
@@ -109,7 +114,7 @@ class Entry(Record):
 
     @property
     def division(self) -> str:
-        return self.recognizer
+        return "learning" if self.frontend.learns else self.recognizer
 
     @property
     def system(self) -> tuple[str, str | None]:

@@ -20,8 +20,7 @@ class OfficialTrack(Track):
     """A track of the leaderboard, and the built-in front-ends that are run on it."""
 
     fingerprint: Digest
-    fixed: tuple[str, ...] | None = None
-    """Those with the fixed recognizer. By default, all."""
+    fixed: tuple[str, ...] = ()
     retrained: tuple[str, ...] = ()
 
     @property

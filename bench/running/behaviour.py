@@ -14,6 +14,7 @@ from arraybench.bench.running.probe_signals import probe_scene
 from arraybench.bench.running.protocol import Watch
 from arraybench.frontends import Setup
 from arraybench.frontends.localization.directions import far_setup, principal_axes
+from arraybench.frontends.plugin import Fitted
 from arraybench.frontends.specs import Spec
 from arraybench.geometry import SPEED_OF_SOUND
 
@@ -35,13 +36,14 @@ class Measure:
 
     spec: Spec
     setup: Setup
+    fitted: Fitted | None = None
 
     @property
     def plugin(self) -> str | None:
         return plugin_name(self.spec)
 
     def run(self, watch: Watch) -> Behaviour:
-        enhancer = load_enhancer(self.spec, watch)
+        enhancer = load_enhancer(self.spec, watch, self.fitted)
         audio, truth = probe_scene(self.setup)
         azimuths, tones = _tones_from_all_sides(self.setup)
         tones = np.pad(tones, ((0, 0), (0, max(audio.shape[1] - tones.shape[1], 0))))

@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 import numpy as np
 
 from arraybench.arrays import Floats
-from arraybench.bench.results.entry import OWN_FEATURES, Behaviour, Entry
+from arraybench.bench.results.entry import DEFAULT_FEATURES, OWN_FEATURES, Behaviour, Entry
 from arraybench.bench.results.references import References
 from arraybench.bench.running.batches import Batch
 from arraybench.bench.running.behaviour import Measure
@@ -18,8 +18,17 @@ from arraybench.bench.running.enhancer import Profile
 from arraybench.bench.running.keys import code_key, key, versions
 from arraybench.bench.running.pool import Pool
 from arraybench.bench.running.protocol import FrontendError, Task
-from arraybench.bench.running.tasks import Chain, Decode, Extract, Listen, Survey, check_columns
+from arraybench.bench.running.tasks import (
+    Chain,
+    Decode,
+    Extract,
+    Fit,
+    Listen,
+    Survey,
+    check_columns,
+)
 from arraybench.errors import UserError
+from arraybench.frontends.plugin import Fitted
 from arraybench.frontends.registry import MONO
 from arraybench.frontends.specs import Spec
 from arraybench.progress import Progress
@@ -42,6 +51,7 @@ class Evaluation:
     progress: Progress
     cache: Cache = field(default_factory=Cache)
     _trained: dict[str, Item] = field(default_factory=dict)
+    _fitted: dict[tuple[Spec, tuple[int, ...] | None], Fitted] = field(default_factory=dict)
 
     def references(self) -> References:
         """The corpus's references, with what only its audio tells."""
@@ -65,7 +75,7 @@ class Evaluation:
 
     def waveforms(self, profile: Profile, entry: Entry, names: list[str]) -> dict[str, Floats]:
         """What a front-end makes of some test utterances."""
-        chain = Chain(self.corpus.setup, entry.channels, profile.spec, entry.features)
+        chain = self._chain(profile, entry.channels, entry.features)
         wanted = (b for b in self.corpus.test if any(u.id in names for u in b.utterances))
         batches = tuple(replace(batch, only=frozenset(names)) for batch in wanted)
 
@@ -73,7 +83,9 @@ class Evaluation:
             (waveforms,) = self.pool.map([Listen(chain, batches)])
             return Item(arrays=waveforms)
 
-        waveforms = self.cache.fetch(chain.key(batches, "waveforms", *sorted(names)), listen).arrays
+        waveforms = self.cache.fetch(
+            chain.key(batches, self._models_key(chain), *sorted(names)), listen
+        ).arrays
         in_order = (name for name in self.corpus.references.utterances if name in names)
         return dict(zip(in_order, waveforms, strict=True))
 
@@ -89,14 +101,13 @@ class Evaluation:
             recognizer, features = "retrained", OWN_FEATURES
         if profile.spec.name == MONO and profile.spec.path is None:
             recognizer = "fixed"
-        chain = Chain(self.corpus.setup, channels, profile.spec, features)
+        chain = self._chain(profile, channels, features)
         # The fixed recognizer hears every channel, so that all sub-arrays meet the same one.
-        every_channel = replace(chain, spec=Spec(MONO), channels=None)
+        every_channel = Chain(self.corpus.setup, None, Spec(MONO), features)
         training_chain = chain if recognizer == "retrained" else every_channel
-        models_key = training_chain.key(self.corpus.training, code_key("recognizer"))
 
         def decode() -> Item:
-            models, left_out = self._models(training_chain, models_key, profile)
+            models, left_out = self._models(training_chain, profile)
             results = self._map(
                 f"Decoding {profile.frontend.name}",
                 lambda batches: Decode(chain, batches, models),
@@ -105,7 +116,9 @@ class Evaluation:
             )
             return Item([left_out, list(results)])
 
-        left_out, decoded = self.cache.fetch(chain.key(self.corpus.test, models_key), decode).facts
+        left_out, decoded = self.cache.fetch(
+            chain.key(self.corpus.test, self._models_key(training_chain)), decode
+        ).facts
         references = self.corpus.references
         streams, speeds = zip(*decoded, strict=True)
         hypotheses = tuple(
@@ -131,6 +144,27 @@ class Evaluation:
             hypotheses=hypotheses,
         )
 
+    def _chain(self, profile: Profile, channels: tuple[int, ...] | None, features: str) -> Chain:
+        """With what the front-end learns from the training set, if it does."""
+        chain = Chain(self.corpus.setup, channels, profile.spec, features)
+        if not profile.frontend.learns:
+            return chain
+
+        def fit() -> Item:
+            baseline = Chain(self.corpus.setup, None, Spec(MONO), DEFAULT_FEATURES)
+            task = Fit(chain, self.corpus.training, self._models(baseline, profile)[0])
+            self.progress(f"Fitting {profile.frontend.name}", 0, 1)
+            (fitted,) = self.pool.map([task])
+            return Item(list(fitted), list(fitted.values()))
+
+        if (profile.spec, channels) not in self._fitted:
+            item = self.cache.fetch(chain.key((), "fitted", self._models_key(chain)), fit)
+            self._fitted[profile.spec, channels] = dict(zip(item.facts, item.arrays, strict=True))
+        return replace(chain, fitted=self._fitted[profile.spec, channels])
+
+    def _models_key(self, chain: Chain) -> str | None:
+        return chain.key(self.corpus.training, code_key("recognizer"))
+
     def _behaviour(self, profile: Profile, chain: Chain) -> Behaviour:
         if profile.spec == Spec(MONO):
             return Behaviour(look_ahead_ms=0)
@@ -139,16 +173,17 @@ class Evaluation:
 
         def measure() -> Item:
             try:
-                (behaviour,) = self.pool.map([Measure(profile.spec, chain.own_setup)])
+                (behaviour,) = self.pool.map([Measure(profile.spec, chain.own_setup, chain.fitted)])
             except FrontendError:  # It passed the benchmark. Made-up audio must not undo that.
                 behaviour = Behaviour()
             return Item(behaviour.model_dump(mode="json"))
 
-        measured = self.cache.fetch(chain.key(self.corpus.test[:1], "behaviour"), measure)
+        measured = self.cache.fetch(chain.key(self.corpus.training, "behaviour"), measure)
         return Behaviour.model_validate(measured.facts)
 
-    def _models(self, chain: Chain, name: str | None, profile: Profile) -> tuple[ModelSet, int]:
+    def _models(self, chain: Chain, profile: Profile) -> tuple[ModelSet, int]:
         """The models trained on a chain's features, and how many utterances were too short."""
+        name = self._models_key(chain)
         trained = self._trained.get(name or "") or self.cache.fetch(
             name, lambda: self._train(chain, profile if chain.spec == profile.spec else None)
         )

@@ -9,25 +9,39 @@ from arraybench.bench.running.enhancer import Enhancer, Input, Output, Profile
 from arraybench.bench.running.programs import Folder, Program
 from arraybench.bench.running.protocol import Watch
 from arraybench.bench.running.provenance import source_of
-from arraybench.frontends import Setup
+from arraybench.frontends import Lesson, Setup
 from arraybench.frontends.contract import Declaration
-from arraybench.frontends.plugin import Plugin
+from arraybench.frontends.plugin import Fitted, Plugin
 from arraybench.frontends.registry import MONO, MONO_DESCRIPTION, is_self_contained
 from arraybench.frontends.specs import Spec
 
 _LOADING_LIMITS = 5
 """Loading a model may take this many times the limit for an utterance."""
+_FITTING_LIMITS = 240
 
 
 _loaded: dict[Spec, Enhancer] = {}
 
 
-def load_enhancer(spec: Spec, watch: Watch) -> Enhancer:
-    """A front-end, which each process loads once."""
+def load_enhancer(spec: Spec, watch: Watch, fitted: Fitted | None = None) -> Enhancer:
+    """A front-end, which each process loads once, with what it has learnt."""
     if spec not in _loaded:
         with watch("while loading", _LOADING_LIMITS):
             _loaded[spec] = _load(spec)
-    return _loaded[spec]
+    enhancer = _loaded[spec]
+    if fitted is not None and isinstance(enhancer, _Python):
+        with watch("in `load`", _LOADING_LIMITS):
+            enhancer.plugin.build().load(fitted)
+    return enhancer
+
+
+def fit_enhancer(spec: Spec, lessons: Iterable[Lesson], setup: Setup, watch: Watch) -> Fitted:
+    """What a front-end with a `fit` method learns."""
+    enhancer = load_enhancer(spec, watch)
+    if not isinstance(enhancer, _Python):
+        raise TypeError(f"{spec} has nothing to fit")
+    with watch("in `fit`", _FITTING_LIMITS):
+        return enhancer.plugin.fit(lessons, setup)
 
 
 def plugin_name(spec: Spec) -> str | None:
@@ -73,6 +87,7 @@ class _Python:
             parameters={key: str(value)[:500] for key, value in self.plugin.parameters.items()},
             source=source_of(self.spec),
             oracle=bool(self.declaration.oracle),
+            learns=self.plugin.learns,
             training_data=self.declaration.training_data[:2000],
         )
         return Profile(self.spec, self.declaration, frontend)

@@ -23,9 +23,6 @@ _WORKER_ENVIRONMENT = {
     # The workers fill the cores between them, and a front-end's speed is that on one core.
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
     "VECLIB_MAXIMUM_THREADS": "1",
-    # glibc would hand each large array's pages back to the system, and fault them in again.
-    "MALLOC_MMAP_THRESHOLD_": str(2**25),
-    "MALLOC_TRIM_THRESHOLD_": str(2**28),
     "PYTHONUNBUFFERED": "1",
 }
 

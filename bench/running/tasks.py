@@ -3,18 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from arraybench.arrays import Floats
 from arraybench.bench.results.entry import OWN_FEATURES
 from arraybench.bench.running.batches import Batch
 from arraybench.bench.running.cache import Cache, Item
 from arraybench.bench.running.enhancer import Input, Output, Profile
 from arraybench.bench.running.keys import code_key, key
-from arraybench.bench.running.loading import load_enhancer, plugin_name
+from arraybench.bench.running.loading import fit_enhancer, load_enhancer, plugin_name
 from arraybench.bench.running.protocol import FrontendError, Watch
-from arraybench.frontends import Oracle, Setup
+from arraybench.frontends import Lesson, Oracle, Setup
 from arraybench.frontends.features import extract_features
+from arraybench.frontends.plugin import Fitted
 from arraybench.frontends.registry import MONO, is_self_contained
 from arraybench.frontends.specs import Spec
+from arraybench.recognizer.alignment import Aligner
 from arraybench.recognizer.decoding import Decoder
 from arraybench.recognizer.models import ModelSet
 from arraybench.transcripts import spoken_words
@@ -28,6 +32,8 @@ class Chain:
     channels: tuple[int, ...] | None
     spec: Spec
     features: str
+    fitted: Fitted | None = None
+    """It follows from the rest and the training set, so keys leave it out."""
 
     def key(self, batches: tuple[Batch, ...], *more: str | None) -> str | None:
         """The key of a result on some batches, given the keys of what else it depends on.
@@ -44,9 +50,9 @@ class Chain:
 
     def outputs(self, batches: tuple[Batch, ...], watch: Watch) -> Iterator[Output]:
         """What the front-end makes of each utterance."""
-        enhancer = load_enhancer(self.spec, watch)
+        enhancer = load_enhancer(self.spec, watch, self.fitted)
         truth = bool(enhancer.declaration.oracle)
-        inputs = (item for batch in batches for item in _inputs(batch, self._rows, truth))
+        inputs = (item for batch in batches for item in _inputs(batch, self.rows, truth))
         return enhancer.enhance(inputs, self.own_setup, watch)
 
     def run(
@@ -62,10 +68,10 @@ class Chain:
     @property
     def own_setup(self) -> Setup:
         """Of the microphones that the front-end gets."""
-        return self.setup.of_channels(self._rows)
+        return self.setup.of_channels(self.rows)
 
     @property
-    def _rows(self) -> list[int]:
+    def rows(self) -> list[int]:
         return list(self.channels or range(len(self.setup.positions)))
 
 
@@ -131,6 +137,25 @@ class Extract(_ChainTask):
             return Item(arrays=[features for streams, _ in outputs for features in streams])
 
         return Cache().fetch(self.chain.key(self.batches), extract).arrays
+
+
+@dataclass(frozen=True, eq=False)
+class Fit(_ChainTask):
+    """Let a front-end learn from training utterances, aligned by the baseline's models."""
+
+    models: ModelSet
+
+    def run(self, watch: Watch) -> Fitted:
+        return fit_enhancer(self.chain.spec, self._lessons(), self.chain.own_setup, watch)
+
+    def _lessons(self) -> Iterator[Lesson]:
+        aligner = Aligner(self.models)
+        for utterance, scene in (pair for batch in self.batches for pair in batch.scenes()):
+            # The clearest channel with less noise aligns more surely than the mixture.
+            clearest = np.argmax(scene.speech.std(axis=1) / scene.noise.std(axis=1))
+            features = extract_features(scene.speech[clearest] + scene.noise[clearest] / 2)
+            if (states := aligner.states(features, utterance.words)) is not None:
+                yield Lesson(scene.mixture[self.chain.rows], utterance.words, states)
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,6 +15,7 @@ from typing import BinaryIO
 from arraybench.bench.running.protocol import Finished, FrontendError, Task, Watching
 from arraybench.errors import UserError
 from arraybench.frontends.contract import ContractError
+from arraybench.memory import reuse_freed_memory
 
 
 def serve() -> None:
@@ -23,6 +24,7 @@ def serve() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     faulthandler.enable()
+    reuse_freed_memory()
     tasks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(inbox, tasks), daemon=True).start()
 

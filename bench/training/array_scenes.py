@@ -71,7 +71,7 @@ def _noise(place: Place, words: list[Floats], random: np.random.Generator) -> Fl
     kind = _KINDS[random.integers(len(_KINDS))]
     noise = diffuse_background(kind, place.positions, SAMPLES, words, random)
     wind = scipy.fft.irfft(independent_spectra("car", len(noise), SAMPLES, [], random), SAMPLES)
-    others = [(wind, random.uniform(-35, -8))]
+    others: list[tuple[Floats, float]] = [(wind, random.uniform(-35, -8))]
     aperture = np.linalg.norm(place.positions[-1] - place.positions[0])
     apart = np.ptp(place.delays[0] - place.delays[1]) * SPEED_OF_SOUND > _DISTINCT_SINE * aperture
     if apart and random.random() < 0.45:

@@ -121,11 +121,11 @@ def network_mask(network: Weights, name: str, cues: Floats, look_ahead: int = 0)
 
 
 def _power(spectra: Complexes) -> Floats:
-    return spectra.real**2 + spectra.imag**2
+    return np.asarray(spectra.real**2 + spectra.imag**2)
 
 
 def _log_power(spectra: Complexes) -> Floats:
-    return np.log(_power(spectra) + _TINY)
+    return np.asarray(np.log(_power(spectra) + _TINY))
 
 
 def _stacked(*cues: Floats) -> Floats:

@@ -50,7 +50,7 @@ def spatial_mixture(
 
 def cautious(mask: Floats) -> Floats:
     """A mask of noise that also shuns the neighbours of speech, which would cancel the talker."""
-    return (1 - np.maximum(mask, widened(mask, 4))) ** 4
+    return np.asarray((1 - np.maximum(mask, widened(mask, 4))) ** 4)
 
 
 @kernel

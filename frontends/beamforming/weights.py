@@ -59,7 +59,7 @@ def principal(speech: Complexes, noise: Complexes) -> Complexes:
     whitening = np.linalg.inv(np.linalg.cholesky(noise / scale))
     adjoint = whitening.conj().swapaxes(-1, -2)
     vectors = np.linalg.eigh(whitening @ (speech / scale) @ adjoint)[1]
-    return times(adjoint, vectors[..., -1]).astype(np.complex64)
+    return np.asarray((adjoint @ vectors[..., -1:])[..., 0], np.complex64)
 
 
 def gev(speech: Complexes, noise: Complexes, expected: Complexes) -> Complexes:

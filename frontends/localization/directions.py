@@ -20,6 +20,7 @@ _FLAT = 0.05
 """An extent below this share of the largest one is an error of measurement, not a dimension."""
 _AZIMUTHS = np.radians(np.arange(0, 360, 2))
 _ELEVATIONS = np.radians([0, 25, 45, 65])
+_FEWEST_PAIRS = 3
 _FAR = 100.0
 
 
@@ -59,7 +60,8 @@ def voting_pairs(positions: Floats) -> list[tuple[int, int, float]]:
     spacings = distances(positions)
     pairs = [(i, j, float(spacings[i, j])) for i, j in combinations(range(len(positions)), 2)]
     pairs = [pair for pair in pairs if pair[2] > COINCIDENT]
-    widest = max(sorted(spacing for *_, spacing in pairs)[: len(positions)], default=0)
+    enough = max(len(positions) - 1, _FEWEST_PAIRS)
+    widest = max(sorted(spacing for *_, spacing in pairs)[:enough], default=0)
     return [pair for pair in pairs if pair[2] < 1.02 * widest]
 
 

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import cached_property, update_wrapper
 from typing import Any, TypeVar, cast
 
+from arraybench.memory import reuse_freed_memory
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Reordered sums and fused multiply-adds let loops vectorise. Infinities keep their meaning.
@@ -33,5 +35,6 @@ class _Kernel:
     def _compiled(self) -> Any:
         import numba
 
+        reuse_freed_memory()
         options = {"error_model": "numpy", "fastmath": _FLOAT_LIBERTIES, "no_cfunc_wrapper": True}
         return numba.njit(self._function, cache=True, nogil=True, **options)

@@ -13,7 +13,10 @@ from arraybench.frontends.specs import parse_specs
 from arraybench.layouts import parse_layout
 
 NAMES = [
-    *FRONTENDS.built_in,
+    *sorted(FRONTENDS.built_in.keys() - {"tandem"}),
+    "mvdr[masks=network,postfilter=coherence]",
+    "superdirective[steering=pdas-weighted]",
+    "gev[online=true]",
     "das-postfilter[coherence=estimated]",
     "das-postfilter[coherence=none]",
 ]
