@@ -15,7 +15,7 @@ from arraybench.frontends.beamforming import guided, weights
 from arraybench.frontends.beamforming.canceller import cancel_sidelobes
 from arraybench.frontends.beamforming.covariances import BLOCK, apply, covariance, loaded
 from arraybench.frontends.beamforming.masks import cautious, presence, spatial_mixture
-from arraybench.frontends.networks import SHIPPED, load_weights
+from arraybench.frontends.networks import load_weights
 from arraybench.frontends.postfilter import Postfilter
 from arraybench.frontends.registry import NOMINAL
 from arraybench.frontends.steered import delays_towards
@@ -112,7 +112,7 @@ def _speech_mask(kind: Masks, aligned: Complexes) -> Floats:
         return spatial_mixture(aligned, mask) if kind == "spatial" else mask
     # The network knows the band up to 4 kHz. Above it, its top bins stand in.
     cues = guided.Listening.of(aligned[..., : guided.BINS]).guide_cues()
-    mask = guided.network_mask(load_weights(SHIPPED / "masks.npz"), "guide", cues)
+    mask = guided.network_mask(load_weights(guided.WEIGHTS), "guide", cues)
     return np.pad(mask, ((0, 0), (0, aligned.shape[2] - guided.BINS)), "mean", stat_length=32)
 
 

@@ -59,11 +59,16 @@ class Oracle:
 class Lesson:
     """A training utterance, for a front-end that has a `fit` method."""
 
-    audio: Floats
+    speech: Floats
     """(microphones, samples), at the sample rate of the `Setup` that `fit` is given."""
+    noise: Floats
     words: tuple[str, ...]
     states: Integers
     """(frames,): the baseline recognizer's state in each frame. Frame m starts at m * 10 ms."""
+
+    @property
+    def audio(self) -> Floats:
+        return self.speech + self.noise
 
 
 @dataclass(frozen=True, eq=False)

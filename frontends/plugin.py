@@ -69,7 +69,10 @@ class Plugin:
     def fit(self, lessons: Iterable[Lesson], setup: Setup) -> Fitted:
         """What a new instance learns from some lessons."""
         rate = self.declaration.sample_rate or setup.sample_rate
-        own = (replace(one, audio=resample(one.audio, setup.sample_rate, rate)) for one in lessons)
+        at_its_rate = partial(resample, rate=setup.sample_rate, new_rate=rate)
+        own = (
+            replace(x, speech=at_its_rate(x.speech), noise=at_its_rate(x.noise)) for x in lessons
+        )
         fitted = self.target(**self.parameters).fit(own, replace(deepcopy(setup), sample_rate=rate))
         if not isinstance(fitted, dict) or not all(
             isinstance(value, np.ndarray) and not value.dtype.hasobject for value in fitted.values()

@@ -12,8 +12,11 @@ from arraybench.audio import SAMPLE_RATE
 from arraybench.errors import UserError
 from arraybench.frontends import Lesson, Setup, frontend
 from arraybench.frontends.beamforming import guided
-from arraybench.frontends.mcafe import TRAINING_DATA, beam_and_gains
-from arraybench.frontends.networks import Weights, recurrent
+from arraybench.frontends.beamforming.covariances import apply
+from arraybench.frontends.mcafe import TRAINING_DATA
+from arraybench.frontends.networks import Weights, load_weights, recurrent
+from arraybench.frontends.smoothing import smoothed
+from arraybench.frontends.steering import align, steering_vectors
 from arraybench.stft import Stft
 
 STFT = Stft(160, 256)
@@ -23,7 +26,7 @@ STACKED = 2
 LOOK_AHEAD = 3
 """Steps."""
 
-_GAIN_FLOOR = 0.05
+_FLOOR_MEMORY = 0.99
 _POWER_FLOOR = 1e-6
 
 
@@ -50,47 +53,54 @@ class Tandem:
             raise UserError('`tandem` needs torch. In the checkout, run: pip install ".[train]"')
         from arraybench.frontends.tandem_training import train_bottleneck
 
-        spectra, states = [], []
+        beams, states = [], []
         for lesson in lessons:
-            spectra.append(np.log(_powers(lesson.audio, setup)).astype(np.float16))
+            beams.append(_beams(lesson.audio, setup, lesson.speech, lesson.noise))
             # The recognizer's frame m is centred on our frame m + 1.
-            frames = np.arange(len(spectra[-1])) - 1
+            frames = np.arange(STFT.frames(lesson.speech.shape[1])) - 1
             states.append(lesson.states[frames.clip(0, len(lesson.states) - 1)])
-        return train_bottleneck(spectra, states, self._width, self._epochs)
+        return train_bottleneck(beams, states, self._width, self._epochs)
 
     def load(self, fitted: Weights) -> None:
         self._network = fitted
 
     def __call__(self, audio: Floats, setup: Setup) -> Floats:
-        return bottleneck(self._network, _powers(audio, setup))
+        return bottleneck(self._network, _beams(audio, setup, audio)[0])
 
 
-def bottleneck(network: Weights, powers: Floats) -> Floats:
-    """(frames, COLUMNS) from (frames, 2, bins) powers."""
-    outputs = recurrent(network, in_steps(log_bands(powers)))
-    return outputs[LOOK_AHEAD:].reshape(-1, COLUMNS)[: len(powers)]
+def bottleneck(network: Weights, beam: Floats) -> Floats:
+    """The (frames, COLUMNS) features of a waveform."""
+    bands = log_bands(beam)
+    return recurrent(network, in_steps(bands))[LOOK_AHEAD:].reshape(-1, COLUMNS)[: len(bands)]
 
 
-def log_bands(powers: Floats, warp: Floats | None = None) -> Floats:
-    """(frames, 2, BANDS), near 0 ± 1. `warp` moves the bands' corners, in units of a band."""
+def log_bands(beam: Floats, warp: Floats | None = None) -> Floats:
+    """(frames, BANDS), near 0 ± 1. `warp` moves the bands' corners, in units of a band."""
     corners = np.arange(BANDS + 2) + (0 if warp is None else warp)
     mels = np.log1p(STFT.frequencies(SAMPLE_RATE) / 700)
     places = (mels - mels[2]) / (mels[-1] - mels[2]) * (BANDS + 1)
-    filters = np.array([np.interp(places, corners[n : n + 3], [0, 1, 0]) for n in range(BANDS)])
+    below, middle, above = (corners[n : n + BANDS, None] for n in range(3))
+    filters = np.minimum(
+        (places - below) / (middle - below), (above - places) / (above - middle)
+    ).clip(0)
     filters /= filters.sum(axis=1, keepdims=True).clip(0.5)
-    bands = powers.reshape(-1, powers.shape[2]) @ filters.T.astype(np.float32)
-    return np.asarray(np.log(bands.reshape(-1, 2, BANDS) + _POWER_FLOOR) / 3 + 2)
+    spectra = STFT.analyse(beam)
+    bands = (spectra.real**2 + spectra.imag**2) @ filters.T.astype(np.float32)
+    return np.asarray(np.log(bands + _POWER_FLOOR) / 3 + 2)
 
 
 def in_steps(bands: Floats) -> Floats:
-    """Frames stacked into the network's steps. The last frame repeats to fill its look-ahead."""
-    steps = -(-len(bands) // STACKED) + LOOK_AHEAD
-    return bands[np.minimum(np.arange(steps * STACKED), len(bands) - 1)].reshape(steps, -1)
+    """The bands, and their rise over their running mean, stacked into the network's steps."""
+    cues = np.hstack([bands, 2 * (bands - smoothed(bands, _FLOOR_MEMORY))])
+    steps = -(-len(cues) // STACKED) + LOOK_AHEAD
+    return cues[np.minimum(np.arange(steps * STACKED), len(cues) - 1)].reshape(steps, -1)
 
 
-def _powers(audio: Floats, setup: Setup) -> Floats:
-    """(frames, 2, bins): of the beam, and of the beam after the post-filter."""
-    beam, gains = beam_and_gains(audio, setup)
-    both = np.array([beam, (_GAIN_FLOOR + (1 - _GAIN_FLOOR) * gains) * beam])
-    spectra = STFT.analyse(guided.STFT.synthesise(both, audio.shape[1]))
-    return np.asarray(abs(spectra.swapaxes(0, 1)) ** 2 + _POWER_FLOOR / 10)
+def _beams(audio: Floats, setup: Setup, *signals: Floats) -> Floats:
+    """(signals, samples): each through the beamformer that `audio` leads to."""
+    vectors = steering_vectors(setup.nominal_delays[:, None], guided.STFT.frequencies(SAMPLE_RATE))
+    listening = guided.Listening.of(align(guided.STFT.analyse(audio), vectors))
+    mask = guided.network_mask(load_weights(guided.WEIGHTS), "guide", listening.guide_cues())
+    filters, _, _ = listening.beamformer(mask)
+    beams = [apply(filters, align(guided.STFT.analyse(signal), vectors)) for signal in signals]
+    return guided.STFT.synthesise(np.array(beams), audio.shape[1])

@@ -20,9 +20,9 @@ _WHITENING_UTTERANCES = 300
 
 
 def train_bottleneck(
-    spectra: list[Floats], states: list[Integers], width: int, epochs: int
+    beams: list[Floats], states: list[Integers], width: int, epochs: int
 ) -> Weights:
-    """From each utterance's (frames, 2, bins) log powers and (frames,) states."""
+    """From each utterance's (speech and noise, samples) beams and (frames,) states."""
     torch.manual_seed(0)
     inputs, outputs = tandem.STACKED * 2 * tandem.BANDS, tandem.STACKED * tandem.COLUMNS
     body = Recurrent(inputs, width, 2, outputs, _DROPOUT)
@@ -33,7 +33,7 @@ def train_bottleneck(
         batches = [order[start : start + _BATCH] for start in range(0, len(order), _BATCH)]
         for number in random.permutation(len(batches)):
             steps, targets = _padded(
-                [_altered(spectra[n], states[n], random) for n in batches[number]]
+                [_altered(_remixed(beams, n, random), states[n], random) for n in batches[number]]
             )
             features = body(tensor(steps, body))[:, tandem.LOOK_AHEAD :].reshape(-1, tandem.COLUMNS)
             yield torch.nn.functional.cross_entropy(
@@ -44,11 +44,18 @@ def train_bottleneck(
             )
 
     fit(Recipe(torch.nn.ModuleList([body, head]), losses, epochs, 3e-3), "tandem", None, silent)
-    return _whitened(arrays_of(body), spectra[:: -(-len(spectra) // _WHITENING_UTTERANCES)])
+    return _whitened(arrays_of(body), beams[:: -(-len(beams) // _WHITENING_UTTERANCES)])
+
+
+def _remixed(beams: list[Floats], number: int, random: np.random.Generator) -> Floats:
+    """One utterance's speech, with another's noise at about its level."""
+    speech, noise = beams[number][0], beams[random.integers(len(beams))][1]
+    noise = np.resize(np.roll(noise, random.integers(len(noise))), len(speech))
+    return speech + noise * np.float32(10 ** (random.uniform(-3, 5) / 20))
 
 
 def _altered(
-    spectrum: Floats, states: Integers, random: np.random.Generator
+    beam: Floats, states: Integers, random: np.random.Generator
 ) -> tuple[Floats, Integers]:
     """Another tempo, vocal tract, microphone and level, and a band that goes missing."""
 
@@ -65,7 +72,7 @@ def _altered(
     corners = np.linspace(0, 1, tandem.BANDS + 2)
     warp = random.uniform(-1.8, 1.8) * np.sin(np.pi * corners**1.3) ** 0.7
     warp = warp + wandering(5, 0.35, len(corners)) * np.sin(np.pi * corners) ** 0.5
-    bands = tandem.log_bands(np.exp(spectrum[frames], dtype=np.float32), warp)
+    bands = tandem.log_bands(beam, warp)[frames]
     bands += (wandering(6, 0.25, tandem.BANDS) + random.normal(0, 0.25)).astype(np.float32)
     start = random.integers(tandem.BANDS)
     missing = bands[..., start : start + random.integers(1, 6)]
@@ -82,9 +89,9 @@ def _padded(examples: list[tuple[Floats, Integers]]) -> tuple[Floats, Integers]:
     return inputs, targets
 
 
-def _whitened(network: Weights, spectra: list[Floats]) -> Weights:
+def _whitened(network: Weights, beams: list[Floats]) -> Weights:
     """With its last layer turned onto the principal components, as diagonal Gaussians want."""
-    features = np.vstack([tandem.bottleneck(network, np.exp(s, dtype=np.float32)) for s in spectra])
+    features = np.vstack([tandem.bottleneck(network, beam.sum(axis=0)) for beam in beams])
     variances, axes = np.linalg.eigh(np.cov(features.T))
     turn = np.kron(np.eye(tandem.STACKED), (axes / np.sqrt(variances.clip(1e-8))).T[::-1])
     turned = {key: (turn @ network[key]).astype(np.float32) for key in ("last.weight", "last.bias")}

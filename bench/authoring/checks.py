@@ -77,8 +77,10 @@ class _Fit:
     plugin: str = "fitting"
 
     def run(self, watch: Watch) -> Fitted:
-        scenes = (probe_scene(self.setup, voice)[0] for voice in range(2))
-        lessons = [Lesson(a, ("zero", "one"), np.arange(a.shape[1] // 80 - 6) // 5) for a in scenes]
+        lessons = []
+        for audio, truth in (probe_scene(self.setup, voice) for voice in range(2)):
+            speech, states = np.asarray(truth.speech), np.arange(audio.shape[1] // 80 - 6) // 5
+            lessons.append(Lesson(speech, audio - speech, ("zero", "one"), states))
         return fit_enhancer(self.spec, lessons, self.setup, watch)
 
 

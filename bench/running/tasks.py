@@ -155,7 +155,8 @@ class Fit(_ChainTask):
             clearest = np.argmax(scene.speech.std(axis=1) / scene.noise.std(axis=1))
             features = extract_features(scene.speech[clearest] + scene.noise[clearest] / 2)
             if (states := aligner.states(features, utterance.words)) is not None:
-                yield Lesson(scene.mixture[self.chain.rows], utterance.words, states)
+                rows = self.chain.rows
+                yield Lesson(scene.speech[rows], scene.noise[rows], utterance.words, states)
 
 
 @dataclass(frozen=True, eq=False)

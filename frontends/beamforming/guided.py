@@ -20,10 +20,11 @@ from arraybench.frontends.beamforming.covariances import (
     times,
 )
 from arraybench.frontends.beamforming.health import reliability
-from arraybench.frontends.networks import Weights, part_of, recurrent
+from arraybench.frontends.networks import SHIPPED, Weights, part_of, recurrent
 from arraybench.frontends.smoothing import smoothed
 from arraybench.stft import Stft
 
+WEIGHTS = SHIPPED / "masks.npz"
 STFT = Stft(256, 256, tapered=True)
 BINS = STFT.fft_size // 2 + 1
 GUIDE_CUES, POSTFILTER_CUES = 3, 5
