@@ -5,7 +5,7 @@ import scipy
 
 from arraybench.arrays import Complexes, Floats
 from arraybench.frontends.beamforming.covariances import covariance, loaded
-from arraybench.frontends.smoothing import smoothed, widened
+from arraybench.frontends.smoothing import widened
 from arraybench.kernels import kernel
 
 _SPEECH_SNR = 10 ** (15 / 10)
@@ -13,9 +13,6 @@ _NOISE_MEMORY, _PRESENCE_MEMORY, _STUCK = 0.8, 0.9, 0.99
 _START_FRAMES = 10
 """Taken as noise."""
 _MIXTURE_ITERATIONS = 5
-_POWER_MEMORY, _MINIMUM_FRAMES, _SETTLING_FRAMES = 0.6, 121, 3
-_MINIMUM_BIAS = 6
-"""Steady noise seldom rises further than this above its least power."""
 
 
 def presence(spectrum: Complexes) -> Floats:
@@ -49,20 +46,6 @@ def spatial_mixture(
             )
         speech = scipy.special.expit(scores[0] - scores[1])
     return speech
-
-
-def steady_share(spectrum: Complexes) -> Floats:
-    """The share of the power that is steady noise, by minimum statistics over the past."""
-    powers = widened(smoothed(spectrum.real**2 + spectrum.imag**2, _POWER_MEMORY), 1)
-    origin = (_MINIMUM_FRAMES - 1) // 2
-    powers[:_SETTLING_FRAMES] = np.inf
-    least = scipy.ndimage.minimum_filter1d(
-        powers, _MINIMUM_FRAMES, 0, mode="nearest", origin=origin
-    )
-    is_rising = powers > _MINIMUM_BIAS * least
-    return np.asarray(
-        np.divide(_MINIMUM_BIAS * least, powers, out=np.ones_like(powers), where=is_rising)
-    )
 
 
 def cautious(mask: Floats) -> Floats:

@@ -17,6 +17,7 @@ NAMES = [
     "mvdr[masks=network,postfilter=coherence]",
     "superdirective[steering=pdas-weighted]",
     "gev[online=true]",
+    "mcafe[floor=0.1]",
     "das-postfilter[coherence=estimated]",
     "das-postfilter[coherence=none]",
 ]
