@@ -51,7 +51,7 @@ def _remixed(beams: list[Floats], number: int, random: np.random.Generator) -> F
     """One utterance's speech, with another's noise at about its level."""
     speech, noise = beams[number][0], beams[random.integers(len(beams))][1]
     noise = np.resize(np.roll(noise, random.integers(len(noise))), len(speech))
-    return speech + noise * np.float32(10 ** (random.uniform(-3, 5) / 20))
+    return np.asarray(speech + noise * np.float32(10 ** (random.uniform(-3, 5) / 20)))
 
 
 def _altered(

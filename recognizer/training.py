@@ -55,7 +55,7 @@ class Training:
 def train(examples: Sequence[Example], *, jobs: int = 1, progress: Progress = silent) -> Training:
     """Train a model for each word of the transcripts. `jobs` does not change the result."""
     usable = _usable(examples)
-    models = _flat_start(usable)
+    models = flat_start(usable)
     batches = batched(models, usable)
     passes = sum(stage.passes for stage in SCHEDULE)
     history: list[float] = []
@@ -95,7 +95,7 @@ def _usable(examples: Sequence[Example]) -> list[Example]:
     return usable
 
 
-def _flat_start(examples: Sequence[Example]) -> ModelSet:
+def flat_start(examples: Sequence[Example]) -> ModelSet:
     """Words start alike. `sil` starts from the utterances' ends, or words swallow the pauses."""
     overall = _gaussian((example.features for example in examples), _LEAST_VARIANCE)
     floor = _VARIANCE_FLOOR * overall.variances[0]

@@ -18,14 +18,15 @@ class Comparison:
 
     first: Entry
     second: Entry
-    difference: Estimate
-    """The points by which the second entry's WER is lower."""
     reduction: Estimate | None
+    """The share of the first entry's errors that the second does not make. None if it has none."""
     p_value: float
 
     @property
     def second_wins(self) -> bool:
-        return self.p_value <= LEVEL and self.difference.value > 0
+        return self.p_value <= LEVEL and (self.second.counts.wer or 0) < (
+            self.first.counts.wer or 0
+        )
 
     def __str__(self) -> str:
         first, second = self._name(self.first), self._name(self.second)
@@ -34,11 +35,13 @@ class Comparison:
             verdict = f"{second} ties with {first}"
         elif self.p_value <= LEVEL:
             verdict = f"{second} {'beats' if self.second_wins else 'loses to'} {first}"
-        gap = self.difference
+        gain = ""
+        if cut := self.reduction:
+            interval = f"95 % interval of {cut.low:.1f} to {cut.high:.1f}"
+            gain = f", a reduction of {cut.value:.1f} % with a {interval}"
         return (
             f"{verdict}: WER {self.second.counts.wer or 0:.2f} % against "
-            f"{self.first.counts.wer or 0:.2f} %, a gain of {gap.value:.2f} points (95 % interval "
-            f"{gap.low:.2f} to {gap.high:.2f}; p = {self.p_value:.2g}, paired over "
+            f"{self.first.counts.wer or 0:.2f} %{gain} (p = {self.p_value:.2g}, paired over "
             f"{len(self.first.speakers)} speakers)."
         )
 
@@ -67,4 +70,4 @@ def compare(first: str | Path, second: str | Path) -> Comparison:
         )
     rates = rates_of([[a], [b]])
     p_value = float(rates.p_values(np.array([0]), np.array([1]))[0])
-    return Comparison(a, b, rates.difference(0, 1), rates.reduction(0, 1), p_value)
+    return Comparison(a, b, rates.reduction(0, 1), p_value)

@@ -1,8 +1,10 @@
 """Intervals and paired tests whose unit is the speaker, since one speaker's errors go together.
 
 Standard errors come from the jackknife: leave out one speaker at a time, and see how far the
-figure moves. With n speakers, the figure over its standard error is taken as Student's t with
-n - 1 degrees of freedom. Rates are in percent.
+figure moves. The figure over its standard error is taken as Student's t. Rates are in percent.
+
+Pairs are compared by the logarithm of their ratio. A front-end removes a share of each speaker's
+errors, so the ratio varies far less between speakers than the difference, and finds smaller gains.
 """
 
 from collections.abc import Sequence
@@ -33,6 +35,8 @@ class Rates:
     """(systems,)."""
     without: Floats
     """(systems, speakers): with each speaker left out."""
+    parts: Floats
+    """(systems, speakers): what each speaker adds to the whole."""
     one_error: float
     """What one more error would add to a WER."""
 
@@ -43,29 +47,32 @@ class Rates:
         whole = 100 * all_errors / all_words.clip(1)
         without = 100 * (all_errors - errors) / (all_words - words).clip(1)
         one_error = 100 / max(all_words.sum(axis=1).min(), 1)
-        return cls(whole.mean(axis=1)[:, 0], without.mean(axis=1), one_error)
+        return cls(
+            whole.mean(axis=1)[:, 0],
+            without.mean(axis=1),
+            (100 * errors / all_words.clip(1)).mean(axis=1),
+            one_error,
+        )
 
     def wer(self, system: int) -> Estimate:
-        return self._estimate(self.whole[system], _standard_error(self.without[system]), lowest=0)
-
-    def difference(self, first: int, second: int) -> Estimate:
-        """The points by which the second system's WER is lower."""
-        error = self._paired_error(np.array([first]), np.array([second]))[0]
-        return self._estimate(self.whole[first] - self.whole[second], error)
+        value, error = float(self.whole[system]), _standard_error(self.without[system])
+        margin = _margin(error, max(self.without.shape[1] - 1, 1))
+        return Estimate(value, max(value - margin, 0), value + margin)
 
     def reduction(self, baseline: int, system: int) -> Estimate | None:
         """The share of the baseline's WER that is gone."""
         if not self.whole[baseline]:
             return None
-        value = 100 * (1 - self.whole[system] / self.whole[baseline])
-        without = 100 * (1 - self.without[system] / self.without[baseline].clip(self.one_error))
-        return self._estimate(value, _standard_error(without), highest=100)
+        (ratio,), (error,), (freedom,) = self._log_ratios(np.array([baseline]), np.array([system]))
+        value = float(100 * (1 - self.whole[system] / self.whole[baseline]))
+        with np.errstate(over="ignore"):
+            low, high = 100 * (1 - np.exp(ratio + np.array([1, -1]) * _margin(error, freedom)))
+        return Estimate(value, min(float(low), value), max(float(high), value))
 
     def p_values(self, first: Integers, second: Integers) -> Floats:
         """Two-sided, for each pair of systems."""
-        gaps = abs(self.whole[first] - self.whole[second])
-        t = gaps / self._paired_error(first, second).clip(1e-12)
-        return np.asarray(2 * scipy.special.stdtr(self._freedom, -t))
+        ratios, errors, freedom = self._log_ratios(first, second)
+        return np.asarray(2 * scipy.special.stdtr(freedom, -abs(ratios) / errors.clip(1e-12)))
 
     def better(self, first: Integers, second: Integers) -> Integers:
         """For each pair of a family: 1 if the second is significantly better, -1 if worse, or 0."""
@@ -81,21 +88,17 @@ class Rates:
         beats[rows, columns], beats[columns, rows] = verdicts < 0, verdicts > 0
         return beats
 
-    @property
-    def _freedom(self) -> int:
-        return max(self.without.shape[1] - 1, 1)
-
-    def _paired_error(self, first: Integers, second: Integers) -> Floats:
-        """At least that of counting, or speakers who agree by luck would make one error a proof."""
-        counting = np.sqrt(abs(self.whole[first] - self.whole[second]) * self.one_error)
-        return np.maximum(_standard_error(self.without[first] - self.without[second]), counting)
-
-    def _estimate(
-        self, value: float, error: Floats | float, lowest: float = -np.inf, highest: float = np.inf
-    ) -> Estimate:
-        margin = float(error * scipy.special.stdtrit(self._freedom, 1 - LEVEL / 2))
-        value = float(value)
-        return Estimate(value, max(value - margin, lowest), min(value + margin, highest))
+    def _log_ratios(self, first: Integers, second: Integers) -> tuple[Floats, ...]:
+        """ln(second / first), its standard error, and its degrees of freedom."""
+        # Half an error keeps a WER of 0 finite.
+        whole, without = (rates / self.one_error + 0.5 for rates in (self.whole, self.without))
+        spread = _standard_error(np.log(without[second] / without[first]))
+        # At least that of counting, or speakers who agree by luck would make one error a proof.
+        counting = np.sqrt(abs(whole[second] - whole[first]) / (whole[second] * whole[first]))
+        # A few speakers with most of the errors count as few, by Kish's effective sample size.
+        weights = self.parts[first] + self.parts[second] + 1e-9
+        freedom = weights.sum(axis=1) ** 2 / (weights**2).sum(axis=1) - 1
+        return np.log(whole[second] / whole[first]), np.maximum(spread, counting), freedom.clip(1)
 
 
 def holm(p_values: Floats) -> Flags:
@@ -106,6 +109,10 @@ def holm(p_values: Floats) -> Flags:
         p_values[order] <= LEVEL / np.arange(len(order), 0, -1)
     )
     return rejected
+
+
+def _margin(error: Floats | float, freedom: float) -> float:
+    return float(error * scipy.special.stdtrit(freedom, 1 - LEVEL / 2))
 
 
 def _standard_error(without: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 from arraybench.arrays import Floats
@@ -37,6 +38,8 @@ class Profile:
     spec: Spec
     declaration: Declaration
     frontend: Frontend
+    files: tuple[Path, ...] = ()
+    """A plugin file and the local files that it is known to use."""
     all_at_once: bool = False
     """Starting it is costly, so it gets a whole set of utterances in one task."""
 

@@ -16,8 +16,7 @@ from arraybench.bench.running.cache import Cache, Item
 from arraybench.bench.running.corpus import Corpus
 from arraybench.bench.running.enhancer import Profile
 from arraybench.bench.running.keys import code_key, key, versions
-from arraybench.bench.running.pool import Pool
-from arraybench.bench.running.protocol import FrontendError, Task
+from arraybench.bench.running.protocol import FrontendError, Task, Workers
 from arraybench.bench.running.tasks import (
     Chain,
     Decode,
@@ -47,7 +46,7 @@ class Evaluation:
     """Scores front-ends on one corpus."""
 
     corpus: Corpus
-    pool: Pool
+    pool: Workers
     progress: Progress
     cache: Cache = field(default_factory=Cache)
     _trained: dict[str, Item] = field(default_factory=dict)

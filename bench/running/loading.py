@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from arraybench.bench.results.entry import Frontend
 from arraybench.bench.running.enhancer import Enhancer, Input, Output, Profile
 from arraybench.bench.running.programs import Folder, Program
 from arraybench.bench.running.protocol import Watch
-from arraybench.bench.running.provenance import source_of
+from arraybench.bench.running.provenance import local_modules, source_of
 from arraybench.frontends import Lesson, Setup
 from arraybench.frontends.contract import Declaration
 from arraybench.frontends.plugin import Fitted, Plugin
@@ -19,6 +20,9 @@ _LOADING_LIMITS = 5
 """Loading a model may take this many times the limit for an utterance."""
 _FITTING_LIMITS = 240
 
+
+RELOCATED: dict[Path, Path] = {}
+"""Where a cluster's worker finds the plugin files that a user named."""
 
 _loaded: dict[Spec, Enhancer] = {}
 
@@ -52,6 +56,8 @@ def plugin_name(spec: Spec) -> str | None:
 def _load(spec: Spec) -> Enhancer:
     if spec == Spec(MONO):
         return _Mono()
+    if spec.path in RELOCATED:
+        spec = replace(spec, path=RELOCATED[spec.path])
     if spec.path and spec.path.is_dir():
         return Folder(spec, spec.path)
     if spec.path and spec.path.suffix.lower() == ".toml":
@@ -90,7 +96,8 @@ class _Python:
             learns=self.plugin.learns,
             training_data=self.declaration.training_data[:2000],
         )
-        return Profile(self.spec, self.declaration, frontend)
+        files = sorted(local_modules(self.spec.path)) if self.spec.path else ()
+        return Profile(self.spec, self.declaration, frontend, tuple(files))
 
     def enhance(self, inputs: Iterable[Input], setup: Setup, watch: Watch) -> Iterator[Output]:
         with watch("while being built", _LOADING_LIMITS):

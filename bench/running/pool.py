@@ -109,7 +109,7 @@ class Pool:
 
     def __init__(self, jobs: int, timeout: float = DEFAULT_TIMEOUT) -> None:
         self.jobs = jobs
-        self._timeout = timeout
+        self.timeout = timeout
         self._lock = threading.Lock()
         self._idle: list[Worker] = []
         self._busy: set[Worker] = set()
@@ -140,7 +140,7 @@ class Pool:
             worker = self._worker_for(task)
             self._busy.add(worker)
         try:
-            return worker.run(task, self._timeout)
+            return worker.run(task, self.timeout)
         finally:
             with self._lock:
                 self._busy.remove(worker)

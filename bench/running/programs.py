@@ -96,7 +96,8 @@ class Program:
             source=file_source(self._spec, local, "program"),
             training_data=self._file.training_data,
         )
-        return Profile(self._spec, self.declaration, frontend, all_at_once=self._takes_list)
+        files = (Path(self._spec.path or "").resolve(), *sorted(local))
+        return Profile(self._spec, self.declaration, frontend, files, all_at_once=self._takes_list)
 
     def enhance(self, inputs: Iterable[Input], setup: Setup, watch: Watch) -> Iterator[Output]:
         for group in [inputs] if self._takes_list else ([one] for one in inputs):

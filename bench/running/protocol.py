@@ -1,6 +1,6 @@
 """What passes between the runner and a worker process."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
@@ -20,6 +20,14 @@ class Task(Protocol[Result]):
         """The outside code that it runs, if any. A worker that has run some runs no other."""
 
     def run(self, watch: Watch) -> Result: ...
+
+
+class Workers(Protocol):
+    """The local pool, or a cluster."""
+
+    jobs: int
+
+    def map(self, tasks: Sequence[Task[Result]], most: int | None = None) -> Iterator[Result]: ...
 
 
 class FrontendError(Exception):

@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+import sysconfig
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -27,10 +28,13 @@ def source_of(spec: Spec) -> Source:
         files = [file for name, file in _module_files().items() if name.partition(".")[0] == top]
         return Source(kind="package", spec=str(spec), digest=files_digest(files), package=package)
 
-    folder = spec.path.resolve().parent
+    return file_source(spec, local_modules(spec.path), "file")
+
+
+def local_modules(path: Path) -> set[Path]:
+    """The imported files in a plugin's folder and below it, the plugin's own included."""
     modules = _module_files().values()
-    local = {file for file in modules if file.is_relative_to(folder) and not _is_library(file)}
-    return file_source(spec, local, "file")
+    return {f for f in modules if f.is_relative_to(path.resolve().parent) and not _is_library(f)}
 
 
 def file_source(spec: Spec, local: set[Path], kind: Literal["file", "program"]) -> Source:
@@ -51,7 +55,10 @@ def file_source(spec: Spec, local: set[Path], kind: Literal["file", "program"]) 
 
 
 def _module_files() -> dict[str, Path]:
-    files = {name: vars(module).get("__file__") for name, module in list(sys.modules.items())}
+    files = {
+        name: getattr(module, "__dict__", {}).get("__file__")
+        for name, module in list(sys.modules.items())
+    }
     return {
         name: Path(file).resolve()
         for name, file in files.items()
@@ -62,7 +69,8 @@ def _module_files() -> dict[str, Path]:
 
 
 def _is_library(file: Path) -> bool:
-    return "site-packages" in file.parts or file.is_relative_to(sys.base_prefix)
+    libraries = (sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+    return "site-packages" in file.parts or any(map(file.is_relative_to, libraries))
 
 
 def _git(folder: Path, *arguments: str) -> str:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,12 +12,13 @@ from arraybench.bench.results import storage
 from arraybench.bench.results.entry import DEFAULT_FEATURES, Entry
 from arraybench.bench.results.references import FILE_NAME, References
 from arraybench.bench.running.cache import Cache, cache_limit
+from arraybench.bench.running.cluster import Cluster
 from arraybench.bench.running.corpus import Corpus
 from arraybench.bench.running.enhancer import Profile
 from arraybench.bench.running.evaluation import Evaluation, Recognizer
 from arraybench.bench.running.listening import save_examples
 from arraybench.bench.running.pool import DEFAULT_TIMEOUT, Pool
-from arraybench.bench.running.protocol import FrontendError
+from arraybench.bench.running.protocol import FrontendError, Workers
 from arraybench.bench.running.tasks import Describe
 from arraybench.corpora.splits import Split
 from arraybench.errors import UserError, choice
@@ -59,6 +60,7 @@ def run(
     size: str = "paper",
     seed: int = 0,
     jobs: int | None = None,
+    scheduler: str | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     out: str | Path = "runs",
     report: bool = True,
@@ -77,7 +79,8 @@ def run(
         raise UserError(f"--timeout must be above 0 and at most {MAX_TIMEOUT:g} seconds.")
     limit = cache_limit()
 
-    with Pool(job_count(jobs), timeout) as pool:
+    with ExitStack() as stack:
+        pool = stack.enter_context(Pool(job_count(jobs), timeout))
         profiles, failures = _profiles(specs, pool)
         corpus = Corpus.plan(speech, environment, size, seed, split, recordings, progress)
         microphones = len(corpus.setup.positions)
@@ -87,7 +90,10 @@ def run(
             if recordings and profile.frontend.oracle:
                 raise UserError(f"'{profile.spec}' is an oracle, and recordings hold no truth.")
 
-        evaluation = Evaluation(corpus, pool, progress)
+        workers: Workers = pool
+        if scheduler:
+            workers = stack.enter_context(Cluster(scheduler, pool.jobs, timeout, profiles))
+        evaluation = Evaluation(corpus, workers, progress)
         references = evaluation.references()
         folder = Path(out, references.track.folder_name(references.fingerprint))
         storage.save(folder / FILE_NAME, references)

@@ -130,4 +130,4 @@ def _log_power(spectra: Complexes) -> Floats:
 
 
 def _stacked(*cues: Floats) -> Floats:
-    return np.stack(cues, axis=1, dtype=np.float32).clip(-12, 12) / 3
+    return np.asarray(np.stack(cues, axis=1, dtype=np.float32).clip(-12, 12) / 3)

@@ -139,3 +139,32 @@ def test_an_entry_names_its_commit_and_nothing_private(quick, plugin, here):
     assert (source["spec"], source["commit"]) == ("mine.py", git("rev-parse", "HEAD"))
     assert source["repository"] == "https://example.org/mine.git"
     assert str(here) not in text
+
+
+LEARNER = """
+import numpy as np
+from arraybench.frontends import frontend
+
+@frontend("learner")
+class Learner:
+    def fit(self, lessons, setup):
+        pauses = []
+        for lesson in lessons:
+            assert lesson.words and len(lesson.states) == lesson.audio.shape[1] // 80 - 6
+            pauses.append(lesson.states[10])
+        return {"gain": np.array(float(max(pauses) <= 2))}  # Utterances start in `sil`.
+
+    def load(self, fitted):
+        self.gain = fitted["gain"]
+
+    def __call__(self, audio, setup):
+        return self.gain * audio[0]
+"""
+
+
+def test_any_front_end_may_learn_from_aligned_transcripts(quick, here):
+    (here / "learner.py").write_text(LEARNER)
+    assert quick("learner.py")["learner"]["wer"] < 20
+    (section,) = bench.leaderboard("runs")
+    assert [board.division for board in section.boards] == ["learning"]
+    assert not failures(bench.check("learner.py"))

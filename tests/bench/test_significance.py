@@ -10,13 +10,20 @@ def rates(errors, words=200):
     return Rates.of(errors, np.full_like(errors, words))
 
 
-def test_with_equal_speakers_it_is_the_paired_t_test(random):
-    errors = random.poisson(random.uniform(5, 40, (2, 12)))
-    theirs = scipy.stats.ttest_rel(*errors / 2)
-    ours = rates(errors)
-    assert ours.p_values(np.array([0]), np.array([1]))[0] == pytest.approx(theirs.pvalue)
-    gap = ours.difference(0, 1)
-    assert (gap.low, gap.high) == pytest.approx(tuple(theirs.confidence_interval()))
+def test_with_equal_speakers_a_wers_interval_is_students(random):
+    errors = random.poisson(random.uniform(5, 40, (1, 12)))
+    ours = rates(errors).wer(0)
+    theirs = scipy.stats.ttest_1samp(errors[0] / 2, 0).confidence_interval()
+    assert (ours.low, ours.high) == pytest.approx(tuple(theirs))
+
+
+def test_the_interval_of_a_reduction_covers_the_truth(random):
+    covered = []
+    for _ in range(1000):
+        expected = 60 * random.lognormal(0, 0.6, 10) * random.lognormal(0, 0.15, (2, 10))
+        gain = rates(random.poisson(expected * [[1], [0.7]]), words=850).reduction(0, 1)
+        covered.append(gain.low < 30 < gain.high)
+    assert 0.93 < np.mean(covered) < 0.98
 
 
 def test_holm_steps_down():

@@ -1,0 +1,176 @@
+"""Time arraybench beside its peers, on the same input and in one run, on one core.
+
+    python tools/compare_speed.py --speech arabic
+
+HTK's and Kaldi's programs are used where they are on the PATH, and pb_bss where it can be imported.
+"""
+
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import python_speech_features
+import typer
+from peer_recipes import Htk, Kaldi
+from threadpoolctl import threadpool_limits
+
+from arraybench import bench
+from arraybench.audio import read_audio
+from arraybench.bench.cli.terminal import print_table
+from arraybench.frontends.beamforming import covariances, guided, masks, weights
+from arraybench.frontends.features import extract_features
+from arraybench.lists import read_list
+from arraybench.recognizer.scoring import score
+from arraybench.transcripts import read_transcripts
+
+ETSI_OVER_PSF = 6.0
+"""The ETSI program takes this many times as long as python_speech_features on the same audio."""
+
+Row = tuple[str, str, float, float, str]
+
+
+def cpu_seconds(work: Callable[[], Any], repeats: int = 1) -> float:
+    """The least of some runs, with the programs that they start."""
+
+    def now() -> float:
+        return time.process_time() + os.times().children_user + os.times().children_system
+
+    def once() -> float:
+        start = now()
+        work()
+        return now() - start
+
+    return min(once() for _ in range(repeats))
+
+
+def recognizers(folder: Path, with_training: bool) -> list[Row]:
+    for part in "train", "test":
+        bench.compute_features(folder / f"{part}.scp", folder / f"{part}-features")
+    training, test = (folder / f"{part}-features" / "features.scp" for part in ("train", "test"))
+    words, model, ours = folder / "words.mlf", folder / "ours.mmf", folder / "ours.mlf"
+    said = read_transcripts(words)
+
+    def wer(hypotheses: dict[str, tuple[str, ...]]) -> str:
+        return f"{score({name: said[name] for name in hypotheses}, hypotheses).wer:.1f} %"
+
+    trained = cpu_seconds(lambda: bench.train_models(training, words, model, jobs=1), 2)
+    decoded = cpu_seconds(lambda: bench.decode_files(model, test, ours, jobs=1), 2)
+    heard, rows = read_transcripts(ours), []
+    if shutil.which("HVite"):
+        htk = Htk(folder / "htk", training, test, said)
+        seconds = cpu_seconds(lambda: htk.decode(model))
+        same = sum(heard[name] == theirs for name, theirs in htk.hypotheses().items())
+        rows.append(
+            ("Decoding", "HVite", seconds, decoded, f"same words in {same} of {len(heard)}")
+        )
+        if with_training:
+            seconds = cpu_seconds(htk.train)
+            htk.decode(htk.model)
+            rows.append(
+                (
+                    "Training",
+                    "HTK",
+                    seconds,
+                    trained,
+                    f"WER {wer(htk.hypotheses())}, ours {wer(heard)}",
+                )
+            )
+    if shutil.which("gmm-est") and with_training:
+        kaldi = Kaldi(folder / "kaldi", training, test, said)
+        rows.append(("Training", "Kaldi", cpu_seconds(kaldi.train), trained, ""))
+        seconds = cpu_seconds(kaldi.decode)
+        rows.append(
+            ("Decoding", "Kaldi, with a beam", seconds, decoded, f"WER {wer(kaldi.hypotheses())}")
+        )
+    return rows
+
+
+def front_end(folder: Path) -> list[Row]:
+    waveforms = [read_audio(path)[0][0] for path in read_list(folder / "train.scp").values()]
+    ours = cpu_seconds(lambda: [len(extract_features(waveform)) for waveform in waveforms], 2)
+    plain = cpu_seconds(
+        lambda: [len(python_speech_features.mfcc(w, 8000, nfilt=23, nfft=256)) for w in waveforms],
+        2,
+    )
+    note = f"{sum(map(len, waveforms)) / 8000:,.0f} s of audio"
+    return [("AFE", "ETSI, by its yardstick", ETSI_OVER_PSF * plain, ours, note)]
+
+
+def beamformers() -> list[Row]:
+    """From spectra and a mask to the output, for one utterance at a time."""
+    from pb_bss.distribution import CACGMMTrainer
+    from pb_bss.extraction import beamformer as theirs
+
+    spectra = guided.STFT.analyse(next(bench.samples()).mixture)
+    mask, expected = (
+        masks.presence(spectra.mean(axis=0)),
+        np.ones((1, guided.BINS, 4), np.complex64),
+    )
+    by_bin, both = spectra.transpose(2, 0, 1).copy(), np.stack([mask.T, 1 - mask.T], axis=1)
+
+    def our(method: Callable[..., Any]) -> Any:
+        speech, noise = (covariances.covariance(spectra, m) for m in (mask, 1 - mask))
+        return covariances.apply(method(speech, covariances.loaded(noise, 1e-3)), spectra)
+
+    def their(method: Callable[..., Any]) -> Any:
+        speech, noise = (
+            theirs.get_power_spectral_density_matrix(by_bin, both[:, n]) for n in (0, 1)
+        )
+        return theirs.apply_beamforming_vector(method(speech, noise), by_bin)
+
+    def talker(speech: Any, noise: Any) -> Any:
+        return weights.transfer_function(speech, noise, expected, guided.TRUST)
+
+    pairs: dict[str, tuple[Callable[[], Any], Callable[[], Any]]] = {
+        "MVDR": (
+            lambda: their(theirs.get_mvdr_vector_souden),
+            lambda: our(lambda s, n: weights.mvdr(n, talker(s, n))),
+        ),
+        "GEV": (
+            lambda: their(
+                lambda s, n: theirs.blind_analytic_normalization(theirs.get_gev_vector(s, n), n)
+            ),
+            lambda: our(lambda s, n: weights.gev(s, n, expected)),
+        ),
+        "Wiener filter": (
+            lambda: their(theirs.get_wmwf_vector),
+            lambda: our(lambda s, n: weights.wiener(s, n, talker(s, n), 1)),
+        ),
+        "Spatial mixture": (
+            lambda: CACGMMTrainer().fit_predict(
+                by_bin.swapaxes(1, 2), both.clip(0.01, 0.99), iterations=5
+            ),
+            lambda: masks.spatial_mixture(spectra, mask, iterations=5),
+        ),
+    }
+    return [
+        (name, "pb_bss", *(cpu_seconds(work, 20) for work in pair), "")
+        for name, pair in pairs.items()
+    ]
+
+
+def main(speech: str = "synthetic", size: str = "paper", training: bool = True) -> None:
+    """Print the CPU time of each peer and of arraybench."""
+    with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
+        folder = Path(scratch, "corpus")
+        bench.generate(folder, speech=speech, size=size, format="htk")
+        rows = front_end(folder) + recognizers(folder, training)
+        rows += beamformers() if find_spec("pb_bss") else []
+    print_table(
+        ("Work", "Peer", "Peer (s)", "Ours (s)", "Ratio", "Note"),
+        [
+            (work, peer, f"{t:.3g}", f"{o:.3g}", f"{t / o:.1f}", note)
+            for work, peer, t, o, note in rows
+        ],
+        text_columns=2,
+    )
+
+
+if __name__ == "__main__":
+    typer.run(main)
