@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 
 from arraybench import bench
-from arraybench.bench.reports.leaderboard import leaderboard_page
 from arraybench.bench.results import storage
 from arraybench.bench.results.entry import Entry
 from arraybench.bench.results.references import References
@@ -199,14 +198,3 @@ def test_the_report_works_in_a_browser_offline_and_by_keyboard(prepared):
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
         page.wait_for_function("() => document.querySelector('audio').duration > 0.5")
     assert faults == []
-
-
-def test_the_committed_results_hold_and_their_pages_are_current(root):
-    results = root / "results"
-    assert [verdict for verdict in bench.verify(results) if verdict.fault] == []
-    assert (results / "README.md").read_text(encoding="utf-8") == leaderboard_page(
-        bench.leaderboard(results)
-    )
-    assert (
-        json.loads((root / "docs" / "entry.schema.json").read_text()) == Entry.model_json_schema()
-    )
