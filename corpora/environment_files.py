@@ -66,6 +66,10 @@ def _read_table(path: Path, heirs: tuple[Path, ...], progress: Progress) -> Tabl
         return dict(table)
     parent = str(table.pop("extends"))
     parent_path = BUILT_IN.get(parent.lower(), path.parent / parent)
+    if not parent_path.is_file():
+        raise UserError(
+            f"{path} extends '{parent}', which is no file. {suggestion(parent, BUILT_IN)}"
+        )
     return _merged(_read_table(parent_path, (*heirs, path.resolve()), progress), table)
 
 

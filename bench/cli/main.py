@@ -1,5 +1,6 @@
 """The `arraybench` program."""
 
+import io
 import sys
 
 import typer
@@ -21,8 +22,10 @@ for module in benchmark, authoring, results, own_data, localization, steps:
 
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0, with 1 if a front-end or a check failed, or with 2 after a user's mistake."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack a word's letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="arraybench")
-    except UserError as error:
+    except (UserError, OSError) as error:  # The system's refusals name their file and cause.
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)

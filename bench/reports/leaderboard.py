@@ -22,7 +22,7 @@ METHOD = (
     "by Holm's method. Bounds know the truth and are not ranked. Speed is in times real time, on "
     "one core of the entrant's machine."
 )
-_VERDICTS = {1: "better", 0: "", -1: "worse"}
+_VERDICTS = {1: "better", 0: "undecided", -1: "worse"}
 _HEADER = (
     *("Rank", "Front-end", "WER", "WER interval", "INS", "DEL", "Reduction"),
     *("Reduction interval", "Against mono", "Look-ahead (ms)", "Speed"),
@@ -74,7 +74,7 @@ class Section:
             f"{standing.deletions:.1f}",
             f"{reduction.value:.1f}" if reduction else "",
             *interval(reduction),
-            _VERDICTS[standing.against_mono],
+            _VERDICTS[standing.against_mono] if reduction else "",
             str(look_ahead) if look_ahead is not None else "" if unknown else "whole",
             f"{speed:.{0 if speed >= 10 else 2}f}" if speed else "",
         )

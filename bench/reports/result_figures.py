@@ -138,7 +138,7 @@ class ResultFigures:
         waits = [s.look_ahead_ms for s in standings]
         whole = 1.3 * max([REAL_TIME_MS, *(wait for wait in waits if wait is not None)])
         with styled_figure(height=3.2 + 0.17 * (len(standings) // 2)) as figure:
-            left, right = figure.subplots(1, 2, sharey=True)
+            left, right = figure.subplots(1, 2, sharey=True, gridspec_kw={"wspace": 0.12})
             self._points(left, standings, [whole if wait is None else wait for wait in waits])
             self._points(right, standings, [1000 / (s.speed or 1) for s in standings])
             left.axvline(REAL_TIME_MS, color=COLOURS[-1], linewidth=0.8, linestyle="--")
@@ -190,7 +190,7 @@ class ResultFigures:
 
     @staticmethod
     def _points(axes: Axes, standings: Sequence[Standing], places: Sequence[float]) -> None:
-        for index, (standing, place) in enumerate(zip(standings, places, strict=True)):
+        for index, (standing, place) in enumerate(zip(standings, places, strict=True), start=1):
             marker = MARKERS[(index + index // len(COLOURS)) % len(MARKERS)]
             axes.plot(place, standing.wer.value, marker, color=COLOURS[index % len(COLOURS)])
         axes.grid()

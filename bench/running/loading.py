@@ -8,7 +8,7 @@ from pathlib import Path
 from arraybench.bench.results.entry import Frontend
 from arraybench.bench.running.enhancer import Enhancer, Input, Output, Profile
 from arraybench.bench.running.programs import Folder, Program
-from arraybench.bench.running.protocol import Watch
+from arraybench.bench.running.protocol import LOADING, Watch
 from arraybench.bench.running.provenance import local_modules, source_of
 from arraybench.frontends import Lesson, Setup
 from arraybench.frontends.contract import Declaration
@@ -30,7 +30,7 @@ _loaded: dict[Spec, Enhancer] = {}
 def load_enhancer(spec: Spec, watch: Watch, fitted: Fitted | None = None) -> Enhancer:
     """A front-end, which each process loads once, with what it has learnt."""
     if spec not in _loaded:
-        with watch("while loading", _LOADING_LIMITS):
+        with watch(LOADING, _LOADING_LIMITS):
             _loaded[spec] = _load(spec)
     enhancer = _loaded[spec]
     if fitted is not None and isinstance(enhancer, _Python):

@@ -11,6 +11,9 @@ Watch = Callable[[str, int], AbstractContextManager[None]]
 """Wraps a call of a front-end's code. It takes a phrase such as "on utterance X", and how many
 time limits the call may take. Whatever goes wrong inside is that front-end's failure."""
 
+LOADING = "while loading"
+"""Only under this phrase is a UserError the user's, such as a wrong name, and ends the run."""
+
 
 class Task(Protocol[Result]):
     """Plain data that says what a worker is to do."""

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
-from arraybench.bench.running.protocol import Finished, FrontendError, Task, Watching
+from arraybench.bench.running.protocol import LOADING, Finished, FrontendError, Task, Watching
 from arraybench.errors import UserError
 from arraybench.frontends.contract import ContractError
 from arraybench.memory import reuse_freed_memory
@@ -37,10 +37,10 @@ def serve() -> None:
         send(Watching(phrase, limits))
         try:
             yield
-        except ContractError as error:
-            raise FrontendError(f"{phrase}, {error}") from None
-        except UserError:
-            raise
+        except (ContractError, UserError) as error:
+            if phrase == LOADING and isinstance(error, UserError):
+                raise
+            raise FrontendError(f"{phrase}: {error}") from None
         except BaseException as error:
             raise FrontendError(f"{phrase}, it raised:\n{_own_traceback(error)}") from None
         send(Watching())

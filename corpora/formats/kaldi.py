@@ -6,7 +6,7 @@ from pathlib import Path
 from arraybench.audio import audio_shape
 from arraybench.corpora.speech import PART_NAMES, Part, Recording
 from arraybench.errors import UserError, listing
-from arraybench.files import read_text
+from arraybench.files import is_comment, read_text
 from arraybench.lists import read_list
 from arraybench.transcripts import read_transcripts, respelled_ids
 
@@ -75,7 +75,7 @@ def _segments(path: Path, files: dict[str, Path]) -> dict[str, tuple[Path, int, 
 def _fields(path: Path, count: int) -> dict[str, list[str]]:
     rows: dict[str, list[str]] = {}
     for number, line in enumerate(read_text(path).splitlines(), start=1):
-        if line.strip() and not line.startswith("#"):
+        if line.strip() and not is_comment(line):
             name, *fields = line.split()
             if len(fields) != count or name in rows:
                 raise UserError(

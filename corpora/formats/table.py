@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +17,7 @@ MANIFEST = "manifest.csv"
 
 _NEEDED = ("path", "speaker", "text")
 _COLUMNS = (*_NEEDED, "split")
+_WORD_BREAK = re.compile(r'[\s,;"!?\0]|\.(?=\s|$)')
 
 
 def read(path: Path) -> list[Recording]:
@@ -47,9 +49,9 @@ def _recording(path: Path, header: list[str], row: Row) -> Recording:
         )
     if cells["split"] and cells["split"].lower() not in PART_NAMES:
         raise UserError(f"{place}: the split is train, dev or test, not '{cells['split']}'.")
-    words = spoken_words(re.findall(r'[^\s,;"]+', cells["text"]))
+    words = spoken_words(filter(None, _WORD_BREAK.split(cells["text"])))
     # Typed by hand, Anna and anna are one person, who must not be on both sides of a split.
-    speaker = cells["speaker"].lower()
+    speaker = unicodedata.normalize("NFKC", cells["speaker"]).lower().rstrip(".")
     return Recording(
         file.stem, speaker, words, file.absolute(), part=PART_NAMES.get(cells["split"].lower())
     )

@@ -20,6 +20,11 @@ def read_text(path: Path) -> str:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
 
 
+def is_comment(line: str) -> bool:
+    """A # needs a space after it. A spreadsheet's #REF! is a fault, and must not drop its row."""
+    return line.lstrip("#")[:1].strip() == "" and line.startswith("#")
+
+
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(read_text(path))

@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from arraybench.errors import UserError
-from arraybench.files import read_text
+from arraybench.files import is_comment, read_text
 
 
 def read_list(path: Path) -> dict[str, Path]:
     """The file of each id. A path is relative to the list, or else to the working folder."""
     files: dict[str, Path] = {}
     for number, line in enumerate(map(str.strip, read_text(path).splitlines()), start=1):
-        if not line or line.startswith("#"):
+        if not line or is_comment(line):
             continue
         name, file = _entry(line, path.parent, f"{path}, line {number}")
         if name in files:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from arraybench.errors import UserError
-from arraybench.files import read_text
+from arraybench.files import is_comment, read_text
 
 _SEPARATORS = "\t;|, "
 _FORMULA = re.compile(r"[-=+@]")
@@ -27,7 +27,7 @@ class Row:
 def readings(path: Path) -> Iterator[list[Row]]:
     """The rows under each possible separator. The caller knows which reading makes sense.
 
-    Blank rows, empty leading columns and lines that start with # are left out.
+    Blank rows, empty leading columns and comments are left out.
     """
     lines = read_text(path).splitlines(keepends=True)
     for separator in _SEPARATORS:
@@ -36,7 +36,7 @@ def readings(path: Path) -> Iterator[list[Row]]:
             rows = [Row(reader.line_num, _trimmed(cells)) for cells in reader]
         except csv.Error as error:
             raise UserError(f"{path}, line {reader.line_num}: {error}.") from error
-        rows = [row for row in rows if row.cells and not row.cells[0].startswith("#")]
+        rows = [row for row in rows if row.cells and not is_comment(row.cells[0])]
         margin = min((row.cells.index(next(filter(None, row.cells))) for row in rows), default=0)
         yield [Row(row.line, row.cells[margin:]) for row in rows]
 

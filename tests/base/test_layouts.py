@@ -35,6 +35,7 @@ def test_everyday_files_read_alike(tmp_path, text):
         ("0 0 0\n0 4 0\n0 12 0\n", "12 m wide.*centimetres"),
         ("0 0 0\n0 0.04\n", "line 2"),
         ("0 O.1 0\n0 0.04 0\n0 0.08 0\n", "line 1"),
+        ("x,y,z\n#REF!,0,0\n0,0.04,0\n", "line 2"),
         ("1,0,0,0\n2,0,0.04,0\n", "add a header"),
     ],
 )

@@ -85,6 +85,11 @@ def test_each_faulty_plugin_fails_alone(cli, plugin, quick):
         plugin("nan", "return np.nan * audio[0]"): "NaN",
         plugin("stereo", "return audio[:2]"): "shape",
         plugin("raises", "return {}['oops']"): 'raises.py", line 7',
+        plugin(
+            "reads",
+            "read(Path('absent.wav'))",
+            top="from pathlib import Path; from arraybench.audio import read_audio as read",
+        ): "no audio file",
         plugin("exits", "sys.exit(3)"): "SystemExit",
         plugin("crashes", "os._exit(9)"): "exit status 9",
         plugin("hangs", "time.sleep(999)"): "no answer in 2 s",

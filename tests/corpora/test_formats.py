@@ -58,7 +58,7 @@ def test_all_formats_give_the_same_corpus(folder):
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: "My corpus;;\n;;\n" + text.replace(",", ";").replace("\n", "\n;;\n"),
         lambda text: text.replace(",", "\t").replace("path\tspeaker\ttext", "Path\tSPEAKER\tText"),
-        lambda text: text.replace("/", "\\").replace(",ann,", ", Ann ,").replace("fünf", "FÜNF"),
+        lambda text: text.replace("/", "\\").replace(",ann,", ", Ann. ,").replace("fünf", "FÜNF."),
         lambda text: "".join(f',{line},"a, note"\n' for line in text.splitlines()),
     ],
 )
