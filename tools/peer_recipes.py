@@ -146,11 +146,11 @@ class Kaldi(Recipe):
             f"compile-train-graphs-fsts {self._SCALES} tree model lexicon.fst "
             "ark:loop.txt ark,scp:loop.ark,loop.scp"
         )
-        self.call(f"fstcopy {(self.folder / 'loop.scp').read_text().split()[1]} graph.fst")
 
     def decode(self) -> None:
+        graph = (self.folder / "loop.scp").read_text().split()[1]
         self.call(
-            "gmm-decode-faster --acoustic-scale=1 --beam=160 model graph.fst ark:test.ark ark,t:out"
+            f"gmm-decode-faster --acoustic-scale=1 --beam=160 model {graph} ark:test.ark ark,t:out"
         )
 
     def hypotheses(self) -> dict[str, Words]:

@@ -99,7 +99,7 @@ class ResultFigures:
             axes.set_yticks(
                 middles, [f"{name}  {n}" for n, name in zip(numbers, names, strict=True)]
             )
-            axes.set(aspect="equal", ylim=(len(names), 0), frame_on=False)
+            axes.set(ylim=(len(names), 0), frame_on=False)
             axes.tick_params(length=0)
         return figure
 
@@ -136,13 +136,14 @@ class ResultFigures:
         if not standings:
             return None
         waits = [s.look_ahead_ms for s in standings]
-        whole = 1.3 * max([REAL_TIME_MS, *(wait for wait in waits if wait is not None)])
+        longest = 100 * -(-max([REAL_TIME_MS, *filter(None, waits)]) // 100)
+        whole = 1.3 * longest
         with styled_figure(height=3.2 + 0.17 * (len(standings) // 2)) as figure:
             left, right = figure.subplots(1, 2, sharey=True, gridspec_kw={"wspace": 0.12})
             self._points(left, standings, [whole if wait is None else wait for wait in waits])
             self._points(right, standings, [1000 / (s.speed or 1) for s in standings])
             left.axvline(REAL_TIME_MS, color=COLOURS[-1], linewidth=0.8, linestyle="--")
-            ticks = [0, round(whole / 2.6), round(whole / 1.3)]
+            ticks = [0, longest // 2, longest]
             left.set_xticks([*ticks, whole], [*map(str, ticks), "whole"])
             left.set(xlabel="Look-ahead (ms)", ylabel=_WER)
             right.set(xlabel="Computing (ms per second)", xscale="log")
@@ -185,7 +186,7 @@ class ResultFigures:
             axes.set_xticks(range(len(names)), names, rotation=0 if len(names) < 6 else 45)
             axes.set(xlabel=f"{label}, by the WER of {lines[0][0]}", ylabel=_WER, ylim=(0, None))
             axes.grid(axis="y")
-            axes.legend()
+            figure.legend(loc="outside upper center", ncols=3)
         return figure
 
     @staticmethod
