@@ -55,12 +55,15 @@ def candidate_delays(setup: Setup) -> Floats:
     return arrival_delays(setup.positions, centre + radius * directions)
 
 
-def voting_pairs(positions: Floats) -> list[tuple[int, int, float]]:
-    """The closest pairs, which alias least, with their spacings. About one per microphone."""
+def voting_pairs(positions: Floats, frugal: bool = False) -> list[tuple[int, int, float]]:
+    """The closest pairs, which alias least, with their spacings. About one per microphone.
+
+    On a line, `frugal` leaves out the next-but-one pairs. That nearly halves the work.
+    """
     spacings = distances(positions)
     pairs = [(i, j, float(spacings[i, j])) for i, j in combinations(range(len(positions)), 2)]
     pairs = [pair for pair in pairs if pair[2] > COINCIDENT]
-    enough = max(len(positions) - 1, _FEWEST_PAIRS)
+    enough = max(len(positions) - frugal, _FEWEST_PAIRS)
     widest = max(sorted(spacing for *_, spacing in pairs)[:enough], default=0)
     return [pair for pair in pairs if pair[2] < 1.02 * widest]
 

@@ -44,10 +44,10 @@ class Pair:
 class Ballot:
     """Collects each frame's scores for the candidate directions, and sums them over a window."""
 
-    def __init__(self, audio: Floats, setup: Setup, window: float) -> None:
+    def __init__(self, audio: Floats, setup: Setup, window: float, frugal: bool = False) -> None:
         self.spectra = analyse(audio)
         self.candidates = candidate_delays(setup)
-        self._pairs = voting_pairs(setup.positions)
+        self._pairs = voting_pairs(setup.positions, frugal)
         self._window = frames_in(window)
         self._live: Flags = live_channels(self.spectra, self._window)
         self._scores = np.zeros((len(self._live), len(self.candidates)), np.float32)

@@ -23,7 +23,7 @@ def pdas_weighted(
     """A network cleans each bin's phase difference from its context, and weighs its vote."""
     network = load_weights(weights or SHIPPED / "pdas-weighted.npz")
     # The context counts as part of the window, so that all methods hear the same past.
-    ballot = Ballot(audio, setup, max(window - context.CONTEXT_SECONDS, window / 2))
+    ballot = Ballot(audio, setup, max(window - context.CONTEXT_SECONDS, window / 2), frugal=True)
     levels = [context.Levels.of(spectrum) for spectrum in ballot.spectra]
     for pair in ballot.pairs():
         cues, phasors = context.pair_context(

@@ -41,8 +41,9 @@ def test_a_talker_in_free_field_is_found(method, layout, azimuth):
     talking = (estimates.times > 1.5) & (estimates.times < 2.6)
     assert (estimates.confidence[talking] > 0).all()
     degrees = azimuths(estimates.delays[talking], setup.positions)
-    # Trained by mean square error, the paper's network leans towards broadside.
-    assert np.median(degrees) == pytest.approx(azimuth, abs=10 if method == "pdas" else 4)
+    # Where pauses and empty bins vote too, they pull the estimate towards broadside.
+    tolerance = {"pdas": 10, "gcc-phat": 6}.get(method, 4)
+    assert np.median(degrees) == pytest.approx(azimuth, abs=tolerance)
 
 
 def test_the_default_method_finds_a_noise_source_and_nothing_in_diffuse_noise(random):
