@@ -13,6 +13,7 @@ from annotated_types import Interval
 from arraybench.arrays import Complexes, Floats
 from arraybench.coherence import diffuse_coherence, measured_coherence
 from arraybench.frontends.smoothing import smoothed
+from arraybench.stft import squared_magnitude
 
 Coherence = Literal["theoretical", "estimated", "none"]
 Gain = Annotated[float, Interval(ge=0, le=1)]
@@ -42,7 +43,7 @@ class Postfilter:
         """
         if len(aligned) < 2:
             return np.ones(aligned.shape[1:], np.float32)
-        powers = aligned.real**2 + aligned.imag**2
+        powers = squared_magnitude(aligned)
         unaligned = _noise_coherence(self.coherence, aligned, steering, positions, frequencies)
         unaligned = unaligned.astype(np.complex64)
         pairs = list(combinations(range(len(aligned)), 2))

@@ -17,7 +17,7 @@ from arraybench.frontends.mcafe import TRAINING_DATA
 from arraybench.frontends.networks import Weights, load_weights, recurrent
 from arraybench.frontends.smoothing import smoothed
 from arraybench.frontends.steering import align, steering_vectors
-from arraybench.stft import Stft
+from arraybench.stft import Stft, squared_magnitude
 
 STFT = Stft(160, 256)
 BANDS, COLUMNS = 32, 39
@@ -85,7 +85,7 @@ def log_bands(beam: Floats, warp: Floats | None = None) -> Floats:
     ).clip(0)
     filters /= filters.sum(axis=1, keepdims=True).clip(0.5)
     spectra = STFT.analyse(beam)
-    bands = (spectra.real**2 + spectra.imag**2) @ filters.T.astype(np.float32)
+    bands = squared_magnitude(spectra) @ filters.T.astype(np.float32)
     return np.asarray(np.log(bands + _POWER_FLOOR) / 3 + 2)
 
 

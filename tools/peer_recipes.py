@@ -30,9 +30,9 @@ class Recipe:
     def write(self, name: str, *lines: object) -> None:
         (self.folder / name).write_text("".join(f"{line}\n" for line in lines))
 
-    def call(self, command: str, *more: Path) -> None:
+    def call(self, command: str) -> None:
         environment = os.environ | _ONE_THREAD
-        arguments = [*command.split(), *more]
+        arguments = command.split()
         done = subprocess.run(arguments, cwd=self.folder, env=environment, capture_output=True)
         if done.returncode:
             raise RuntimeError(f"{command}: {done.stderr.decode()[-1000:]}")

@@ -45,7 +45,7 @@ class Standing:
 
     @property
     def is_real_time(self) -> bool:
-        return self.look_ahead_ms is not None and self.look_ahead_ms <= REAL_TIME_MS
+        return _is_real_time(self.entries)
 
     @property
     def speed(self) -> float | None:
@@ -71,7 +71,7 @@ def boards(tracks: Sequence[TrackResults], real_time: bool = False) -> list[Boar
         if all(system in entries for entries in by_system)
     ]
     if real_time:
-        systems = [s for s in systems if all(_is_real_time(entry) for entry in s)]
+        systems = [s for s in systems if _is_real_time(s)]
     baselines = [system for system in systems if system[0].is_baseline]
     if len(tracks) == 1:
         bounds = (best_microphone(mono, tracks[0].references) for (mono,) in baselines)
@@ -99,9 +99,9 @@ def rates_of(systems: Sequence[Sequence[Entry]]) -> Rates:
     return Rates.of(errors, words)
 
 
-def _is_real_time(entry: Entry) -> bool:
-    milliseconds = entry.behaviour.look_ahead_ms
-    return milliseconds is not None and milliseconds <= REAL_TIME_MS
+def _is_real_time(system: Sequence[Entry]) -> bool:
+    waits = (entry.behaviour.look_ahead_ms for entry in system)
+    return all(wait is not None and wait <= REAL_TIME_MS for wait in waits)
 
 
 def _board(

@@ -98,7 +98,7 @@ class Evaluation:
         """Raises FrontendError if the front-end fails."""
         if profile.declaration.output == "features":
             recognizer, features = "retrained", OWN_FEATURES
-        if profile.spec.name == MONO and profile.spec.path is None:
+        if profile.spec == Spec(MONO):
             recognizer = "fixed"
         chain = self._chain(profile, channels, features)
         # The fixed recognizer hears every channel, so that all sub-arrays meet the same one.

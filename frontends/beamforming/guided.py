@@ -22,7 +22,7 @@ from arraybench.frontends.beamforming.covariances import (
 from arraybench.frontends.beamforming.health import reliability
 from arraybench.frontends.networks import SHIPPED, Weights, part_of, recurrent
 from arraybench.frontends.smoothing import smoothed
-from arraybench.stft import Stft
+from arraybench.stft import Stft, squared_magnitude
 
 WEIGHTS = SHIPPED / "masks.npz"
 STFT = Stft(256, 256, tapered=True)
@@ -51,7 +51,7 @@ class Beam:
         cls, output: Complexes, spectra: Complexes, talker: Complexes, trusted: Floats
     ) -> "Beam":
         rest = spectra - talker * output
-        return cls(output, (trusted * _power(rest)).sum(axis=0) / trusted.sum(axis=0))
+        return cls(output, (trusted * squared_magnitude(rest)).sum(axis=0) / trusted.sum(axis=0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,12 +121,8 @@ def network_mask(network: Weights, name: str, cues: Floats, look_ahead: int = 0)
     return np.asarray(scipy.special.expit(logits))
 
 
-def _power(spectra: Complexes) -> Floats:
-    return np.asarray(spectra.real**2 + spectra.imag**2)
-
-
 def _log_power(spectra: Complexes) -> Floats:
-    return np.asarray(np.log(_power(spectra) + _TINY))
+    return np.asarray(np.log(squared_magnitude(spectra) + _TINY))
 
 
 def _stacked(*cues: Floats) -> Floats:

@@ -4,6 +4,7 @@ import numpy as np
 
 from arraybench.arrays import Complexes, Floats
 from arraybench.frontends.smoothing import smoothed, widened
+from arraybench.stft import squared_magnitude
 
 _DEAD_BELOW = 10 ** (-20 / 10)
 _LOUD_ABOVE = 10 ** (6 / 10)
@@ -16,7 +17,7 @@ def reliability(spectra: Complexes) -> Floats:
     Microphones this close hear nearly the same level. One that is 20 dB under the typical one is
     dead, and one that is over 6 dB above it, in any band, hears noise of its own there.
     """
-    powers = (spectra.real**2 + spectra.imag**2).swapaxes(0, 1)
+    powers = squared_magnitude(spectra).swapaxes(0, 1)
     levels = smoothed(powers.mean(axis=2, keepdims=True), _SLOW)
     count = len(spectra)
     alive = levels >= _DEAD_BELOW * np.sort(levels, axis=1)[:, count // 2, None]

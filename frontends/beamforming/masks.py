@@ -7,6 +7,7 @@ from arraybench.arrays import Complexes, Floats
 from arraybench.frontends.beamforming.covariances import covariance, loaded
 from arraybench.frontends.smoothing import widened
 from arraybench.kernels import kernel
+from arraybench.stft import squared_magnitude
 
 _SPEECH_SNR = 10 ** (15 / 10)
 _NOISE_MEMORY, _PRESENCE_MEMORY, _STUCK = 0.8, 0.9, 0.99
@@ -38,7 +39,7 @@ def spatial_mixture(
             (shape,) = loaded(covariance(directions, posterior / forms[index]), 1e-5)
             factor = np.linalg.cholesky(shape.astype(complex))
             whitened = np.linalg.inv(factor).astype(np.complex64) @ by_bin
-            forms[index] = (whitened.real**2 + whitened.imag**2).sum(axis=1).T + 1e-10
+            forms[index] = squared_magnitude(whitened).sum(axis=1).T + 1e-10
             log_determinant = 2 * np.log(np.einsum("fii->fi", factor).real).sum(axis=1)
             prior = np.log(posterior.mean(axis=0) + 1e-10)
             scores.append(

@@ -14,6 +14,7 @@ from arraybench.arrays import Complexes, Floats
 from arraybench.frontends.localization.frames import FREQUENCIES
 from arraybench.frontends.smoothing import delayed, smoothed, widened
 from arraybench.geometry import SPEED_OF_SOUND
+from arraybench.stft import squared_magnitude
 
 CUES = 30
 PHASORS = 6
@@ -40,7 +41,7 @@ class Levels:
 
     @classmethod
     def of(cls, spectrum: Complexes) -> "Levels":
-        powers = _at_scales(spectrum.real**2 + spectrum.imag**2) + _TINY
+        powers = _at_scales(squared_magnitude(spectrum)) + _TINY
         now, previous, short, wide, medium = np.log(powers)
         floor = smoothed(short, _LONG)
         ratios = [

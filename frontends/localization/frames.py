@@ -9,7 +9,7 @@ from arraybench.arrays import Complexes, Flags, Floats
 from arraybench.audio import SAMPLE_RATE
 from arraybench.frontends.smoothing import windowed_sums
 from arraybench.geometry import SPEED_OF_SOUND
-from arraybench.stft import Stft
+from arraybench.stft import Stft, squared_magnitude
 
 STFT = Stft(block=128, fft_size=128)
 FREQUENCIES = STFT.frequencies(SAMPLE_RATE)[1:-1].astype(np.float32)
@@ -43,7 +43,7 @@ def unaliased(spacing: float) -> Flags:
 
 def live_channels(spectra: Complexes, window: int) -> Flags:
     """(frames, channels): which are neither silent nor 30 dB under the loudest, in each window."""
-    powers = windowed_sums((spectra.real**2 + spectra.imag**2).sum(axis=2).T, window)
+    powers = windowed_sums(squared_magnitude(spectra).sum(axis=2).T, window)
     return np.asarray(powers > np.maximum(_DEAD_BELOW * powers.max(axis=1, keepdims=True), _SILENT))
 
 

@@ -15,6 +15,7 @@ from arraybench.audio import SAMPLE_RATE
 from arraybench.frontends.localization.frames import STFT, frames_in
 from arraybench.frontends.smoothing import smoothed, widened
 from arraybench.kernels import kernel
+from arraybench.stft import squared_magnitude
 
 _WINDOW = np.hamming(724).astype(np.float32)  # a bandwidth of 20 Hz
 _FFT_SIZE = 2048
@@ -33,7 +34,7 @@ def pitch(signal: Floats, frames: int) -> Floats:
     padded = np.pad(signal.astype(np.float32), (len(_WINDOW) - STFT.hop, STFT.hop))
     blocks = sliding_window_view(padded, len(_WINDOW))[:: STFT.hop][:frames]
     spectra = scipy.fft.rfft(blocks * _WINDOW, _FFT_SIZE)
-    powers = (spectra.real**2 + spectra.imag**2) @ _to_log_axis()
+    powers = squared_magnitude(spectra) @ _to_log_axis()
 
     memory = 1 - 1 / frames_in(_AVERAGE_SECONDS)
     average = widened(smoothed(powers, memory), _AVERAGE_REACH)

@@ -68,3 +68,8 @@ class Stft:
             signal[..., index : index + frames, : piece.shape[-1]] += piece
         start = (self.fft_size - self.block) // 2 + self.hop
         return signal.reshape(*channels, -1)[..., start : start + samples]
+
+
+def squared_magnitude(values: Complexes) -> Floats:
+    """|x|², without the square root that `abs` would take."""
+    return np.asarray(values.real**2 + values.imag**2)
