@@ -2,7 +2,7 @@
 
 from arraybench.arrays import Floats, Integers
 from arraybench.recognizer.emissions import Gaussians
-from arraybench.recognizer.forward_backward import likeliest_nodes
+from arraybench.recognizer.expectation import Statistics, Utterance
 from arraybench.recognizer.models import ModelSet
 from arraybench.recognizer.network import transcript_network
 from arraybench.transcripts import Words
@@ -14,6 +14,7 @@ class Aligner:
 
     def states(self, features: Floats, words: Words) -> Integers | None:
         """Each frame's likeliest mixture of the model set. None if the utterance is too short."""
-        network = transcript_network(self._models, words)
-        nodes = likeliest_nodes(self._models, self._gaussians, network, features)
-        return None if nodes is None else network.states[network.node_states[nodes]]
+        utterance = Utterance(features, transcript_network(self._models, words))
+        statistics = Statistics.empty(self._models, self._gaussians)
+        statistics.add(utterance, self._models, self._gaussians)
+        return None if statistics.left_out else utterance.likeliest_states

@@ -14,7 +14,7 @@ from arraybench.errors import UserError
 from arraybench.kernels import kernel
 from arraybench.recognizer.emissions import Gaussians
 from arraybench.recognizer.models import ModelSet
-from arraybench.recognizer.network import chain
+from arraybench.recognizer.network import arc_probabilities, chain
 from arraybench.transcripts import SHORT_PAUSE, SILENCE, Label
 
 _BLOCK_FRAMES = 512
@@ -77,8 +77,8 @@ class Decoder:
         scores[_START] = trace.scores[_START] = 0
         entries = np.arange(len(scores))
         for start in range(0, len(features), _BLOCK_FRAMES):
-            emissions = self._gaussians.emissions(features[start : start + _BLOCK_FRAMES])
-            _pass_tokens(self._grammar, emissions.log_likelihoods(), start, scores, entries, trace)
+            fits = self._gaussians.log_likelihoods(features[start : start + _BLOCK_FRAMES])
+            _pass_tokens(self._grammar, fits, start, scores, entries, trace)
 
         labels = []
         end = len(features) * _JUNCTIONS + _END
@@ -102,18 +102,18 @@ def _word_loop(models: ModelSet) -> tuple[_Grammar, list[str]]:
     arcs: list[tuple[int, int, float]] = []
     for junctions_in, sequence, junction_out in units:
         network, offset = chain(models, sequence), len(states) - 1
-        end = len(network.node_states) - 1
+        end = len(network.states) - 1
         for source, target, score in zip(
-            network.arcs.sources.tolist(),
-            network.arcs.targets.tolist(),
-            np.log(network.probabilities(models)).tolist(),
+            network.sources.tolist(),
+            network.targets.tolist(),
+            np.log(arc_probabilities(network.factors, models.transition_table)).tolist(),
             strict=True,
         ):
             if (source, target) == (0, end):
                 raise UserError(f"The model '{sequence[0]}' can be skipped. Only `sp` may be.")
             for node in junctions_in if source == 0 else [offset + source]:
                 arcs.append((node, junction_out if target == end else offset + target, score))
-        states += network.states[network.node_states[1:-1]].tolist()
+        states += network.states[1:-1].tolist()
         names += [sequence[0]] * (end - 1)
 
     pairs, scores = np.array([arc[:2] for arc in arcs]), np.array([arc[2] for arc in arcs])

@@ -1,11 +1,12 @@
-"""State likelihoods, by one matrix product for all Gaussians and frames.
+"""State likelihoods, by one matrix product for many Gaussians and frames.
 
 ln(w N(x; μ, σ²)) is linear in the powers [1, x, x²] of a frame. Training sums the same powers.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+import scipy.linalg  # noqa: F401 - kernels multiply with its BLAS, which thread limits must find
 
 from arraybench.arrays import Floats, Integers
 from arraybench.kernels import kernel
@@ -21,32 +22,11 @@ _ROUNDER = 1.5 * 2.0**52 + 1023
 _MANTISSA_BITS = 52
 
 
-@dataclass(frozen=True, eq=False)
-class Emissions:
-    """How well some states fit the frames of a feature matrix."""
-
-    powers: Floats
-    """(frames, 1 + 2 columns): 1, x and x², about the Gaussians' centre."""
-    scores: Floats
-    """(gaussians, frames): ln(w N(x))."""
-    peaks: Floats
-    """(frames,): the best score of each frame."""
-    likelihoods: Floats
-    """(states, frames): each state's likelihood over exp(peak)."""
-
-    def log_likelihoods(self) -> Floats:
-        """(states, frames)."""
-        return np.log(self.likelihoods) + self.peaks
-
-
-@dataclass(frozen=True, eq=False)
-class Gaussians:
+class Gaussians(NamedTuple):
     """The Gaussians of some states. Those of state s are the rows bounds[s] to bounds[s + 1]."""
 
     coefficients: Floats
     bounds: Integers
-    rows: Integers
-    """Each Gaussian's place among those of the whole model set."""
     centre: Floats
     """Subtracted from frames and means alike, lest an offset cost float32 its precision."""
 
@@ -62,35 +42,75 @@ class Gaussians:
         constants = np.log(weights) - (normalisers + (means**2 * precisions).sum(axis=1)) / 2
         coefficients = np.column_stack([constants, means * precisions, -precisions / 2])
         bounds = np.cumsum([0, *(len(m.weights) for m in mixtures)])
-        return cls(coefficients.astype(np.float32), bounds, np.arange(len(weights)), centre)
+        return cls(np.ascontiguousarray(coefficients, np.float32), bounds, centre)
 
-    def of_states(self, states: Integers) -> "Gaussians":
-        """Those of the given states alone, in that order."""
-        starts = self.bounds[states]
-        counts = self.bounds[states + 1] - starts
-        bounds = np.concatenate([[0], counts.cumsum()])
-        rows = np.arange(bounds[-1]) + np.repeat(starts - bounds[:-1], counts)
-        return Gaussians(self.coefficients[rows], bounds, self.rows[rows], self.centre)
+    def log_likelihoods(self, features: Floats) -> Floats:
+        """(states, frames), of (frames, columns) features."""
+        every_state = np.array([[0, len(self.bounds) - 1]])
+        fits = score(self, np.require(features, np.float32, "CW"), every_state, len(features))
+        return np.asarray(np.log(fits.likelihoods[0]) + fits.peaks)
 
-    def emissions(self, features: Floats) -> Emissions:
-        """Score (frames, columns) features."""
-        frames, columns = features.shape
-        powers = np.empty((frames, 1 + 2 * columns), np.float32)
-        _fill_powers(np.ascontiguousarray(features, np.float32), self.centre, powers)
-        scores = self.coefficients @ powers.T
-        peaks, likelihoods = np.empty(frames, np.float32), np.empty((len(self.bounds) - 1, frames))
-        _sum_mixtures(scores, peaks, self.bounds, likelihoods)
-        return Emissions(powers, scores, peaks, likelihoods)
+
+class Emissions(NamedTuple):
+    """How well some states fit the frames of a feature matrix, in blocks of equally many frames."""
+
+    band: Integers
+    """(blocks, 2): the range of states that are scored in each. The others' rows mean nothing."""
+    powers: Floats
+    """(blocks, frames, 1 + 2 columns): 1, x and x², about the Gaussians' centre."""
+    scores: Floats
+    """(blocks, gaussians, frames): ln(w N(x))."""
+    peaks: Floats
+    """(blocks, frames): the best score of each frame."""
+    likelihoods: Floats
+    """(blocks, states, frames): each state's likelihood over exp(peak)."""
+
+
+@kernel
+def of_states(gaussians: Gaussians, states: Integers) -> Gaussians:
+    """Those of the given states alone, in that order."""
+    all_bounds, width = gaussians.bounds, gaussians.coefficients.shape[1]
+    bounds = np.zeros(len(states) + 1, np.int64)
+    for place, state in enumerate(states):
+        bounds[place + 1] = bounds[place] + all_bounds[state + 1] - all_bounds[state]
+    coefficients = np.empty((bounds[-1], width), np.float32)
+    for place, state in enumerate(states):
+        for row in range(bounds[place], bounds[place + 1]):
+            source = gaussians.coefficients[all_bounds[state] + row - bounds[place]]
+            for power in range(width):
+                coefficients[row, power] = source[power]
+    return Gaussians(coefficients, bounds, gaussians.centre)
+
+
+@kernel
+def score(gaussians: Gaussians, features: Floats, band: Integers, frames: int) -> Emissions:
+    """Score float32 features in blocks of `frames`, each on its own range of states."""
+    coefficients, bounds, centre = gaussians
+    powers = np.empty((len(band), frames, coefficients.shape[1]), np.float32)
+    scores = np.empty((len(band), len(coefficients), frames), np.float32)
+    peaks = np.empty((len(band), frames), np.float32)
+    likelihoods = np.empty((len(band), len(bounds) - 1, frames))
+    for block in range(len(band)):
+        first, stop = band[block, 0], band[block, 1]
+        low, high = bounds[first], bounds[stop]
+        _fill_powers(features[block * frames :], centre, powers[block])
+        np.dot(coefficients[low:high], powers[block].T, scores[block][low:high])
+        _sum_mixtures(
+            scores[block], peaks[block], bounds[first : stop + 1], likelihoods[block][first:]
+        )
+    return Emissions(band, powers, scores, peaks, likelihoods)
 
 
 @kernel
 def _fill_powers(features: Floats, centre: Floats, powers: Floats) -> None:
+    """The last frame repeats to the end of its block."""
     columns = len(centre)
-    for frame in range(len(features)):
+    for frame in range(len(powers)):
+        values = features[min(frame, len(features) - 1)]
         powers[frame, 0] = 1
         linear, square = powers[frame, 1:], powers[frame, 1 + columns :]
         for column in range(columns):
-            linear[column] = features[frame, column] - centre[column]
+            linear[column] = values[column] - centre[column]
         for column in range(columns):
             square[column] = linear[column] * linear[column]
 
@@ -99,7 +119,7 @@ def _fill_powers(features: Floats, centre: Floats, powers: Floats) -> None:
 def _sum_mixtures(scores: Floats, peaks: Floats, bounds: Integers, likelihoods: Floats) -> None:
     for frame in range(len(peaks)):
         peaks[frame] = -np.inf
-    for gaussian in range(len(scores)):
+    for gaussian in range(bounds[0], bounds[-1]):
         for frame in range(len(peaks)):
             score = scores[gaussian, frame]
             peaks[frame] = score if score > peaks[frame] else peaks[frame]

@@ -1,45 +1,50 @@
 """Models joined end to end into one network of states."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from arraybench.arrays import Floats, Integers
+from arraybench.kernels import kernel
 from arraybench.recognizer.models import ModelSet
 from arraybench.transcripts import SHORT_PAUSE, SILENCE, Words
 
 NO_FACTOR = -1
 
+_NEVER = 2**40
 
-class Arcs(NamedTuple):
-    """Arcs sorted by target. Those into node n are the entries bounds[n] to bounds[n + 1]."""
 
+class Network(NamedTuple):
+    """Nodes 1 to N emit. Node 0 is the start and node N + 1 is the end, and they don't.
+
+    Arcs are sorted by target. Those into node n are the entries bounds[n] to bounds[n + 1].
+    """
+
+    states: Integers
+    """(N + 2,): each node's mixture. Those of the start and the end are never used."""
+    remaining: Integers
+    """(N + 2,): the fewest arcs from each node to the end."""
     sources: Integers
     targets: Integers
     bounds: Integers
-
-
-@dataclass(frozen=True, eq=False)
-class Network:
-    """Nodes 1 to N emit. Node 0 is the start and node N + 1 is the end, and they don't."""
-
-    states: Integers
-    """The distinct mixtures that the nodes use."""
-    node_states: Integers
-    """(N + 2,): each node's place in `states`."""
-    arcs: Arcs
     factors: Integers
     """(arcs, up to 3): the entries of the transition table whose product is an arc's probability.
 
     An arc between models is an exit, perhaps a skipped `sp`, and an entry.
     """
 
-    def probabilities(self, models: ModelSet) -> Floats:
-        """Each arc's probability under models of the topology that the network was built from."""
-        factors = models.transition_table[self.factors]
-        return np.asarray(factors.prod(axis=1, where=self.factors != NO_FACTOR))
+
+@kernel
+def arc_probabilities(factors: Integers, transition_table: Floats) -> Floats:
+    """Under models of the topology that the network was built from."""
+    probabilities = np.empty(len(factors))
+    for arc in range(len(factors)):
+        probabilities[arc] = 1
+        for column in range(factors.shape[1]):
+            if factors[arc, column] != NO_FACTOR:
+                probabilities[arc] *= transition_table[factors[arc, column]]
+    return probabilities
 
 
 def transcript_network(models: ModelSet, words: Words) -> Network:
@@ -76,10 +81,23 @@ def chain(models: ModelSet, names: Sequence[str]) -> Network:
     arcs.sort(key=lambda arc: arc[1])
     sources, targets, products = zip(*arcs, strict=True)
     width = max(map(len, products))
-    states, node_states = np.unique([mixtures[0], *mixtures, mixtures[0]], return_inverse=True)
-    return Network(
-        states,
-        node_states,
-        Arcs(np.array(sources), np.array(targets), np.searchsorted(targets, np.arange(end + 2))),
+    network = Network(
+        np.array([mixtures[0], *mixtures, mixtures[0]]),
+        np.full(end + 1, _NEVER),
+        np.array(sources),
+        np.array(targets),
+        np.searchsorted(targets, np.arange(end + 2)),
         np.array([product + (NO_FACTOR,) * (width - len(product)) for product in products]),
     )
+    _count_arcs_to_end(network.sources, network.targets, network.remaining)
+    return network
+
+
+@kernel
+def _count_arcs_to_end(sources: Integers, targets: Integers, remaining: Integers) -> None:
+    remaining[-1], changed = 0, True
+    while changed:
+        changed = False
+        for arc in range(len(sources) - 1, -1, -1):
+            if remaining[targets[arc]] + 1 < remaining[sources[arc]]:
+                remaining[sources[arc]], changed = remaining[targets[arc]] + 1, True

@@ -9,9 +9,9 @@ import numpy as np
 
 from arraybench.arrays import Floats
 from arraybench.recognizer.emissions import Gaussians
-from arraybench.recognizer.forward_backward import Statistics, accumulate
+from arraybench.recognizer.expectation import Statistics, Utterance
 from arraybench.recognizer.models import Mixture, ModelSet
-from arraybench.recognizer.network import Network, transcript_network
+from arraybench.recognizer.network import transcript_network
 from arraybench.transcripts import Words
 
 _BATCH_FRAMES = 40_000
@@ -28,7 +28,7 @@ class Example:
     words: Words
 
 
-Batch = list[tuple[Network, list[Floats]]]
+Batch = list[Utterance]
 
 
 def batched(models: ModelSet, examples: Iterable[Example]) -> list[Batch]:
@@ -40,13 +40,11 @@ def batched(models: ModelSet, examples: Iterable[Example]) -> list[Batch]:
     frames = _BATCH_FRAMES
     for words, utterances in by_words.items():
         network = transcript_network(models, words)
-        for index, features in enumerate(utterances):
+        for features in utterances:
             if frames >= _BATCH_FRAMES:
                 batches.append([])
                 frames = 0
-            if index == 0 or not batches[-1]:
-                batches[-1].append((network, []))
-            batches[-1][-1][1].append(features)
+            batches[-1].append(Utterance(features, network))
             frames += len(features)
     return batches
 
@@ -61,8 +59,8 @@ def reestimate(
 
     def expect(batch: Batch) -> Statistics:
         statistics = Statistics.empty(models, gaussians)
-        for network, utterances in batch:
-            accumulate(statistics, models, gaussians, network, utterances)
+        for utterance in batch:
+            statistics.add(utterance, models, gaussians)
         return statistics
 
     total = Statistics.empty(models, gaussians)

@@ -46,7 +46,7 @@ def flatten(models, names, links, features):
 def test_state_likelihoods_agree(random_models, seed):
     random = np.random.default_rng(seed)
     models, features = random_models(random), random.normal(size=(20, 3))
-    ours = Gaussians.of(models).emissions(features).log_likelihoods()
+    ours = Gaussians.of(models).log_likelihoods(features)
     for name, hmm in models.hmms.items():
         exported = to_hmmlearn(models, name)
         assert np.isfinite(exported.score(features))

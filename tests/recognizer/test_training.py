@@ -3,6 +3,7 @@ import pytest
 
 from arraybench.errors import UserError
 from arraybench.recognizer.decoding import Decoder
+from arraybench.recognizer.expectation import Statistics
 from arraybench.recognizer.mmf import format_mmf
 from arraybench.recognizer.reestimation import Example
 from arraybench.recognizer.training import SCHEDULE, train
@@ -97,3 +98,20 @@ def test_a_wrong_transcript_is_still_aligned():
 def test_a_word_without_usable_data_is_named():
     with pytest.raises(UserError, match="Cannot train vielleicht"):
         train([Example(np.ones((5, 4)), ("vielleicht",)), *utterances(0, 5)])
+
+
+def test_bands_give_the_models_of_the_whole_trellis(monkeypatch):
+    noise = np.random.default_rng(5).normal  # So much that alignments have rivals.
+    examples = [
+        Example(e.features + noise(0, 4, e.features.shape), e.words) for e in utterances(5, 60)
+    ]
+    banded = train(examples).models
+    add = Statistics.add
+
+    def add_whole(statistics, utterance, *models):
+        utterance.forget_course()
+        add(statistics, utterance, *models)
+
+    monkeypatch.setattr(Statistics, "add", add_whole)
+    for ours, whole in zip(banded.mixtures, train(examples).models.mixtures, strict=True):
+        np.testing.assert_allclose(ours.means, whole.means, atol=0.01)
