@@ -61,7 +61,7 @@ class NoiseMaker:
         length = noise_length(max(self.samples, 0 if responses is None else responses.shape[1]))
         spectra = self._spectra(noise, len(positions) if responses is None else 1, length, random)
         if responses is not None:
-            spectra = spectra * scipy.fft.rfft(responses, length)[:, :-1]
+            spectra = spectra * _transfer(responses.tobytes(), len(responses), length)
         elif noise.field == "diffuse":
             spectra = make_diffuse(spectra, positions)
         return np.asarray(scipy.fft.irfft(spectra, length)[:, : self.samples])
@@ -128,6 +128,12 @@ def running_speech(
 def _shape(noise: Noise, length: int) -> Floats:
     frequencies = np.arange(length // 2, dtype=np.float32) * (SAMPLE_RATE / length)
     return magnitude_response(noise, frequencies)
+
+
+@lru_cache(maxsize=64)
+def _transfer(responses: bytes, channels: int, length: int) -> Complexes:
+    taps = np.frombuffer(responses, np.float32).reshape(channels, -1)
+    return np.asarray(scipy.fft.rfft(taps, length)[:, :-1])
 
 
 def drift(decibels: float, samples: int, random: np.random.Generator) -> Floats:

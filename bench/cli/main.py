@@ -7,6 +7,7 @@ import typer
 
 from arraybench.bench.cli import authoring, benchmark, localization, own_data, results, steps
 from arraybench.errors import UserError
+from arraybench.memory import collect_seldom
 
 app = typer.Typer(
     help="Does your microphone-array front-end lower a speech recognizer's word error rate?",
@@ -24,6 +25,7 @@ def main(arguments: list[str] | None = None) -> None:
     """Exit with 0, with 1 if a front-end or a check failed, or with 2 after a user's mistake."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack a word's letters.
         sys.stdout.reconfigure(errors="backslashreplace")
+    collect_seldom()
     try:
         app(arguments, prog_name="arraybench")
     except (UserError, OSError) as error:  # The system's refusals name their file and cause.

@@ -30,10 +30,10 @@ _WORKER_ENVIRONMENT = {
 class Worker:
     """One process. It is a fresh interpreter, so it neither forks nor reruns a user's script."""
 
-    def __init__(self) -> None:
+    def __init__(self, *modules: str) -> None:
         self.plugin: str | None = None
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "arraybench.bench.running.worker"],
+            [sys.executable, "-P", "-m", "arraybench.bench.running.worker", *modules],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**os.environ, **_WORKER_ENVIRONMENT},
@@ -120,6 +120,11 @@ class Pool:
     def __exit__(self, *_: object) -> None:
         for worker in self._idle:
             worker.stop()
+
+    def warm_up(self, *modules: str) -> None:
+        """On a spare core, let a worker import what its tasks will need."""
+        if len(self._idle) + 1 < self.jobs:
+            self._idle.append(Worker(*modules))
 
     def map(self, tasks: Sequence[Task[Result]], most: int | None = None) -> Iterator[Result]:
         """The results in order, from at most `most` workers. The first error stops all tasks."""

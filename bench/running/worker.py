@@ -1,6 +1,10 @@
-"""A worker process: it runs the tasks that arrive on standard input, until that closes."""
+"""A worker process: it runs the tasks that arrive on standard input, until that closes.
+
+Its arguments are modules to import while it waits for the first.
+"""
 
 import faulthandler
+import importlib
 import os
 import pickle
 import queue
@@ -15,7 +19,7 @@ from typing import BinaryIO
 from arraybench.bench.running.protocol import LOADING, Finished, FrontendError, Task, Watching
 from arraybench.errors import UserError
 from arraybench.frontends.contract import ContractError
-from arraybench.memory import reuse_freed_memory
+from arraybench.memory import collect_seldom, reuse_freed_memory
 
 
 def serve() -> None:
@@ -25,6 +29,7 @@ def serve() -> None:
     os.dup2(2, 1)
     faulthandler.enable()
     reuse_freed_memory()
+    collect_seldom()
     tasks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(inbox, tasks), daemon=True).start()
 
@@ -45,6 +50,8 @@ def serve() -> None:
             raise FrontendError(f"{phrase}, it raised:\n{_own_traceback(error)}") from None
         send(Watching())
 
+    for module in sys.argv[1:]:
+        importlib.import_module(module)
     while True:
         try:
             task: Task[object] = pickle.loads(tasks.get())

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-import scipy
 
 from arraybench.arrays import Floats, Integers
 from arraybench.audio import SAMPLE_RATE
@@ -14,7 +13,7 @@ HOP = 80
 FFT_SIZE = 256
 BINS = FFT_SIZE // 2 + 1
 
-_BLOCK_FRAMES = 128
+_BLOCK_FRAMES = 256
 
 
 def blocks(frames: int) -> Iterator[tuple[slice, Floats]]:
@@ -30,7 +29,7 @@ def blocks(frames: int) -> Iterator[tuple[slice, Floats]]:
 def power_spectra(windowed: Floats) -> Floats:
     """|DFT|² of (frames, FFT_SIZE), as (frames, BINS)."""
     powers = np.empty((len(windowed), BINS))
-    _square_pairs(scipy.fft.rfft(windowed).view(np.float64).ravel(), powers.ravel())
+    _square_pairs(np.fft.rfft(windowed).view(np.float64).ravel(), powers.ravel())
     return powers
 
 

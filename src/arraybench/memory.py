@@ -1,8 +1,9 @@
-"""Making temporary arrays cheap."""
+"""Making temporary arrays and objects cheap."""
 
-import numpy as np
+import gc
 
 _LARGEST_REUSED_BYTES = 31 * 2**20
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def reuse_freed_memory() -> None:
@@ -11,4 +12,9 @@ def reuse_freed_memory() -> None:
     It keeps blocks up to the size of the largest that it has seen freed, which halves the time of
     our array code. With other allocators this does nothing.
     """
-    np.empty(_LARGEST_REUSED_BYTES, np.uint8)
+    bytes(_LARGEST_REUSED_BYTES)
+
+
+def collect_seldom() -> None:
+    """For processes of our own. The cycle collector would take a third of the time of imports."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
