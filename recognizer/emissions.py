@@ -47,7 +47,7 @@ class Gaussians(NamedTuple):
     def log_likelihoods(self, features: Floats) -> Floats:
         """(states, frames), of (frames, columns) features."""
         every_state = np.array([[0, len(self.bounds) - 1]])
-        fits = score(self, np.require(features, np.float32, "CW"), every_state, len(features))
+        fits = score(self, np.require(features, np.float32, ("C", "W")), every_state, len(features))
         return np.asarray(np.log(fits.likelihoods[0]) + fits.peaks)
 
 

@@ -32,7 +32,7 @@ class Utterance:
     """
 
     def __init__(self, features: Floats, network: Network) -> None:
-        self.features, self.network = np.require(features, np.float32, "CW"), network
+        self.features, self.network = np.require(features, np.float32, ("C", "W")), network
         self.course = np.empty((len(features), 3), np.int32)
         """For each frame, the first, the likeliest and the last node of the band."""
         self.forget_course()

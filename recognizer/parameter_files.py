@@ -7,7 +7,7 @@ import numpy as np
 
 from arraybench.arrays import Floats
 from arraybench.errors import UserError
-from arraybench.files import replacing
+from arraybench.files import read_bytes, replacing
 
 _HEADER = struct.Struct(">iihH")  # frames, frame period in 100 ns, bytes per frame, kind
 _TICKS_PER_SECOND = 10_000_000
@@ -19,10 +19,7 @@ _SCALING_ROWS = 4  # A compressed file starts with two float vectors, which coun
 
 def read_parameters(path: Path) -> tuple[Floats, float]:
     """The (frames, columns) features of a file, compressed or not, and their period in seconds."""
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror}.") from error
+    content = read_bytes(path)
     frames, ticks, frame_bytes, kind = _HEADER.unpack(content[: _HEADER.size].ljust(_HEADER.size))
     value = np.dtype(">i2" if kind & _COMPRESSED else ">f4")
     size = _HEADER.size + frames * frame_bytes + 2 * bool(kind & _CHECKSUM)

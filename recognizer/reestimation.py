@@ -64,6 +64,9 @@ def reestimate(
         return statistics
 
     total = Statistics.empty(models, gaussians)
+    # The kernels compile on first use. In this thread, Ctrl-C can stop that.
+    first = batches[0][0]
+    expect([Utterance(first.features, first.network)])
     for statistics in mapper(expect, batches):
         total += statistics
 

@@ -20,10 +20,12 @@ SHARED = Path(os.environ.get("ARRAYBENCH_SHARED", ROOT.parent / "shared"))
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _private_folders(tmp_path_factory):
+def _private_folders(tmp_path_factory, worker_id):
     """Tests share one cache, and never touch the user's."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("ARRAYBENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        own = tmp_path_factory.getbasetemp()
+        common = own if worker_id == "master" else own.parent
+        patch.setenv("ARRAYBENCH_CACHE", str(common / "cache"))
         patch.setenv("ARRAYBENCH_DATA", str(tmp_path_factory.mktemp("data")))
         patch.delenv("ARRAYBENCH_CACHE_GB", raising=False)
         yield

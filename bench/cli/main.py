@@ -31,3 +31,6 @@ def main(arguments: list[str] | None = None) -> None:
     except (UserError, OSError) as error:  # The system's refusals name their file and cause.
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+    except MemoryError:
+        print("Error: memory ran out. Split the input, or lower --jobs.", file=sys.stderr)
+        sys.exit(2)

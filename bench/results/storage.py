@@ -19,10 +19,8 @@ def save(path: Path, record: Record) -> None:
 
 
 def load(path: Path, kind: type[Stored]) -> Stored:
-    if path.is_file() and path.stat().st_size > MAX_BYTES:
-        raise UserError(f"{path} is larger than any result, at over {MAX_BYTES // 10**6} MB.")
     try:
-        content = json.loads(read_text(path))
+        content = json.loads(read_text(path, MAX_BYTES))
     except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is not valid JSON: {error}.") from error
     version = content.get("format") if isinstance(content, dict) else None

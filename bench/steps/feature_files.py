@@ -11,7 +11,7 @@ import numpy as np
 
 from arraybench.arrays import Floats
 from arraybench.errors import UserError
-from arraybench.files import replacing
+from arraybench.files import MAX_BYTES, replacing
 from arraybench.frontends.features import FRAME_PERIOD
 from arraybench.recognizer.parameter_files import read_parameters, write_parameters
 
@@ -25,6 +25,8 @@ def read_features(path: Path) -> tuple[Floats, float]:
         stored = np.lib.format.open_memmap(path, mode="r")
     except (OSError, ValueError, SyntaxError, TokenError) as error:
         raise UserError(f"Cannot read {path} as a NumPy array: {error}") from error
+    if stored.nbytes > MAX_BYTES:
+        raise UserError(f"{path} holds over {MAX_BYTES / 1e6:g} MB of features. Split it.")
     if stored.ndim != 2 or stored.dtype.kind != "f" or not np.isfinite(stored).all():
         raise UserError(f"{path} must hold finite floats shaped (frames, columns).")
     return np.array(stored, np.float32), FRAME_PERIOD

@@ -31,6 +31,9 @@ def map_items(
     with threadpool_limits(1), ThreadPoolExecutor(count) as threads:
         for done, name in enumerate(items):
             progress(stage, done, len(items))
+            if not done:  # Kernels compile on first use. In this thread, Ctrl-C can stop that.
+                yield name, function(next(waiting))
+                continue
             room = _AHEAD * count - len(running)
             running.extend(threads.submit(function, item) for item in islice(waiting, room))
             yield name, running.popleft().result()

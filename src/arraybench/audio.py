@@ -24,7 +24,7 @@ MAX_SAMPLES = 2**30
 """Read at once, over all channels: an hour and a half of four channels at 48 kHz."""
 
 _LOWEST_RATE, _HIGHEST_RATE = 8000, 384_000
-_DIGEST_FRAMES = 2**20
+_DIGEST_FRAMES = _TRUSTED_FRAMES = 2**20
 
 # libsndfile reads a short WAV file without complaint, and only logs the length that it expected.
 _SHORT_DATA = re.compile(r"^\s*(?:data|SSND)\s*: (\d+) \(should be (\d+)\)", re.MULTILINE)
@@ -47,11 +47,13 @@ def read_audio(
 ) -> tuple[Floats, int]:
     """The samples `start` to `stop` of a file, as (channels, samples), and its sample rate."""
     with _opened(path, headerless) as file:
-        if start:
-            file.seek(start)
         wanted = (file.frames if stop is None else stop) - start
         if wanted * file.channels > MAX_SAMPLES:
             raise UserError(f"{path} claims more than {MAX_SAMPLES:,} samples. Split it.")
+        if wanted > _TRUSTED_FRAMES:  # This fails if the header lies, before memory is spent.
+            file.seek(start + wanted - 1)
+        if start or wanted > _TRUSTED_FRAMES:
+            file.seek(start)
         audio, rate = file.read(wanted, dtype="float32", always_2d=True), file.samplerate
     if len(audio) < wanted:
         raise _truncated(path)

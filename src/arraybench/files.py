@@ -1,5 +1,6 @@
 """Reading users' text files, and writing files whole or not at all."""
 
+import io
 import tomllib
 import uuid
 from collections.abc import Iterable, Iterator
@@ -9,15 +10,28 @@ from typing import Any
 
 from arraybench.errors import UserError
 
+MAX_BYTES = 250_000_000
+"""Of a file that is read whole, other than audio."""
 
-def read_text(path: Path) -> str:
-    """The text of a UTF-8 file, with or without a byte-order mark."""
+
+def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
+    """A user's file, which may be any file at all."""
     try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+        if path.stat().st_size > limit:
+            raise UserError(
+                f"{path} is too large for what it should hold: over {limit / 1e6:g} MB."
+            )
+        return path.read_bytes()
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def read_text(path: Path, limit: int = MAX_BYTES) -> str:
+    """The text of a UTF-8 file, with or without a byte-order mark, and with plain line ends."""
+    try:
+        return io.TextIOWrapper(io.BytesIO(read_bytes(path, limit)), "utf-8-sig").read()
+    except UnicodeDecodeError as error:
+        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
 
 
 def is_comment(line: str) -> bool:

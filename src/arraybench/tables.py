@@ -11,7 +11,7 @@ from arraybench.errors import UserError
 from arraybench.files import is_comment, read_text
 
 _SEPARATORS = "\t;|, "
-_FORMULA = re.compile(r"[-=+@]")
+_FORMULA = re.compile(r"'*[-=+@]")
 _GUARD = re.compile(rf"^'(?={_FORMULA.pattern})")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 

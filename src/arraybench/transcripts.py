@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 from arraybench.errors import UserError
-from arraybench.files import read_text, write_text
+from arraybench.files import is_comment, read_text, write_text
 from arraybench.htk_strings import STRING, quoted, unquoted
 
 Words = tuple[str, ...]
@@ -100,7 +100,7 @@ def _mlf_name(name: str) -> str:
 
 
 def _text_entries(lines: list[tuple[int, str]]) -> Iterator[tuple[int, str, list[str]]]:
-    rows = [(number, _TEXT_TOKEN.findall(line)) for number, line in lines if line[0] != "#"]
+    rows = [(number, _TEXT_TOKEN.findall(line)) for number, line in lines if not is_comment(line)]
     headers = [index for index, (_, row) in enumerate(rows) if _HEADER.fullmatch(" ".join(row))]
     # What stands above a header is a title.
     for number, row in rows[headers[0] + 1 if headers else 0 :]:

@@ -1,4 +1,5 @@
 import csv
+import re
 import shutil
 from pathlib import Path
 
@@ -110,4 +111,5 @@ def test_arrays_compare_pairwise_and_faults_show_the_best_microphone(quick, cli,
     ).out
     assert "best single microphone (" in out
     files = quick("das")["das"]["file"], next(here.glob("runs/*-two-*/das.json"))
-    assert "das in two loses to das in car" in cli("compare", *files, status=0).out
+    sentence = cli("compare", *files, status=0).out
+    assert re.match(r"das in two .* das in car.* a reduction of -\d+", sentence)

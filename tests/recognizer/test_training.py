@@ -1,7 +1,12 @@
+from itertools import groupby
+
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from arraybench.errors import UserError
+from arraybench.recognizer.alignment import Aligner
 from arraybench.recognizer.decoding import Decoder
 from arraybench.recognizer.expectation import Statistics
 from arraybench.recognizer.mmf import format_mmf
@@ -52,7 +57,8 @@ def test_unseen_utterances_are_recognized(training):
     assert all(recognized(training.models, new) == new.words for new in utterances(1, 20))
 
 
-@pytest.mark.parametrize("seed", range(3))
+@settings(max_examples=8)
+@given(st.integers(0, 10_000))
 def test_the_likelihood_never_falls_between_splits(seed):
     history = train(utterances(seed, 25)).log_likelihoods
     for stage in np.split(history, np.cumsum([stage.passes for stage in SCHEDULE])[:-1]):
@@ -115,3 +121,15 @@ def test_bands_give_the_models_of_the_whole_trellis(monkeypatch):
     monkeypatch.setattr(Statistics, "add", add_whole)
     for ours, whole in zip(banded.mixtures, train(examples).models.mixtures, strict=True):
         np.testing.assert_allclose(ours.means, whole.means, atol=0.01)
+
+
+@given(st.integers(10, 10_000))
+def test_forced_alignment_passes_through_the_transcripts_states_in_order(training, seed):
+    (example,), hmms = utterances(seed, 1), training.models.hmms
+    states = Aligner(training.models).states(example.features, example.words)
+    spoken = ~np.isin(states, hmms["sil"].states)
+    assert not spoken[np.r_[:28, -28:0]].any()
+    assert spoken[32:-32].mean() > 0.9
+    visited = [state for state, _ in groupby(states[spoken])]
+    wanted = iter([state for word in example.words for state in hmms[word].states])
+    assert all(state in wanted for state in visited)
