@@ -5,10 +5,8 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from arraybench.geometry import SPEED_OF_SOUND
+from arraybench.geometry import SPEED_OF_SOUND, Point
 from arraybench.validation import Record
-
-Point = tuple[float, float, float]
 
 MAX_REFLECTIONS = 120
 """The image method's cost grows with the cube of this."""

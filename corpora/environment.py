@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from arraybench.arrays import Floats
-from arraybench.corpora.cabin import Cabin, Point
+from arraybench.corpora.cabin import Cabin
 from arraybench.corpora.sounds import Sound
 from arraybench.errors import UserError
-from arraybench.geometry import check_microphones
+from arraybench.geometry import Point, check_microphones
 from arraybench.validation import Record
 
 _CLOSEST_SOURCE = 0.01

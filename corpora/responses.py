@@ -7,11 +7,11 @@ import scipy
 
 from arraybench.arrays import Floats
 from arraybench.audio import SAMPLE_RATE
-from arraybench.corpora.cabin import Cabin, Point
+from arraybench.corpora.cabin import Cabin
 from arraybench.corpora.environment import Environment, Pattern
 from arraybench.corpora.sounds import Sound
 from arraybench.errors import UserError
-from arraybench.geometry import SPEED_OF_SOUND, distances
+from arraybench.geometry import SPEED_OF_SOUND, Point, distances
 
 LATENCY = 40
 """Simulated responses start this many samples late, to fit their fractional delays."""

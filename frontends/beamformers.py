@@ -18,8 +18,8 @@ from arraybench.frontends.beamforming.masks import cautious, presence, spatial_m
 from arraybench.frontends.networks import load_weights
 from arraybench.frontends.postfilter import Postfilter
 from arraybench.frontends.registry import NOMINAL
-from arraybench.frontends.steered import delays_towards
-from arraybench.frontends.steering import align, steering_vectors
+from arraybench.frontends.steered import Steering, delays_towards
+from arraybench.frontends.steering import align, aligned_spectra, steering_vectors
 
 Method = Literal["das", "superdirective", "gsc", "mvdr", "gev", "mwf"]
 Masks = Literal["presence", "spatial", "network"]
@@ -34,7 +34,7 @@ def beamformer(
     setup: Setup,
     *,
     method: Method = "mvdr",
-    steering: str = NOMINAL,
+    steering: Steering = NOMINAL,
     masks: Masks = "presence",
     online: bool = True,
     postfilter: Literal["none", "coherence"] = "none",
@@ -90,12 +90,9 @@ mwf = _preset(
 def oracle_mvdr(audio: Floats, setup: Setup, oracle: Oracle, *, loading: Loading = 1e-4) -> Floats:
     """MVDR from the true covariances of the speech and of the noise."""
     stft = guided.STFT
-    vectors = steering_vectors(
-        np.asarray(oracle.delays)[:, None], stft.frequencies(setup.sample_rate)
-    )
-    mixture, speech, noise = (
-        align(stft.analyse(np.asarray(signal)), vectors)
-        for signal in (audio, oracle.speech, oracle.noise)
+    signals = np.array([audio, oracle.speech, oracle.noise])
+    mixture, speech, noise = aligned_spectra(
+        stft, signals, np.asarray(oracle.delays), setup.sample_rate
     )
     everywhere = np.ones(mixture.shape[1:], np.float32)
     unwanted = loaded(covariance(noise, everywhere), loading)
@@ -111,8 +108,8 @@ def _speech_mask(kind: Masks, aligned: Complexes) -> Floats:
         mask = presence(aligned.mean(axis=0))
         return spatial_mixture(aligned, mask) if kind == "spatial" else mask
     # The network knows the band up to 4 kHz. Above it, its top bins stand in.
-    cues = guided.Listening.of(aligned[..., : guided.BINS]).guide_cues()
-    mask = guided.network_mask(load_weights(guided.WEIGHTS), "guide", cues)
+    listening = guided.Listening.of(aligned[..., : guided.BINS])
+    mask = listening.speech_mask(load_weights(guided.WEIGHTS))
     return np.pad(mask, ((0, 0), (0, aligned.shape[2] - guided.BINS)), "mean", stat_length=32)
 
 

@@ -94,6 +94,7 @@ class Declaration:
     max_workers: int | None = None
     oracle: Collection[Need] = ()
     training_data: str = ""
+    features: str = "afe"
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():
@@ -119,6 +120,7 @@ def frontend(
     max_workers: int | None = None,
     oracle: Collection[Need] = (),
     training_data: str = "",
+    features: str = Declaration.features,
 ) -> Callable[[Target], Target]:
     """Declare a function `(audio, setup, *, parameters)` as a front-end, and leave it unchanged.
 
@@ -135,9 +137,12 @@ def frontend(
         max_workers: At most this many copies run at once, as a model on a GPU may need.
         oracle: What it needs of an `Oracle`, its third argument. It is then a bound, never ranked.
         training_data: What it was trained on, for the leaderboard.
+        features: The kind of features that follows its waveform, unless a run names another.
     """
     return _declaring(
-        Declaration(name, output, sample_rate, microphones, max_workers, oracle, training_data)
+        Declaration(
+            name, output, sample_rate, microphones, max_workers, oracle, training_data, features
+        )
     )
 
 

@@ -1,6 +1,6 @@
 """The torch twins of our networks, and their training. Only training imports this."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -14,6 +14,7 @@ from arraybench.progress import Progress
 from arraybench.seeding import generator
 
 _WARM_UP_STEPS = 50
+_MUON_DECAY = 0.05
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Recipe:
     """The loss of each batch of one round."""
     rounds: int
     learning_rate: float
+    orthogonalised: Sequence[torch.Tensor] = ()
+    """Matrices that Muon (Jordan et al., 2024) updates. It needs half as many steps as Adam."""
 
 
 def perceptron(*sizes: int) -> torch.nn.Sequential:
@@ -67,12 +70,12 @@ def tensor(array: object, network: torch.nn.Module) -> torch.Tensor:
 
 
 def fit(recipe: Recipe, settings: str, checkpoint: Path | None, progress: Progress) -> list[float]:
-    """Train with Adam on a cosine schedule, in rounds of fresh data. Gives their mean losses.
+    """Train on a cosine schedule, in rounds of fresh data. Gives their mean losses.
 
     `settings` describes the job. It resumes from the checkpoint, unless that is another job's.
     """
     network = recipe.network.to("cuda" if torch.cuda.is_available() else "cpu")
-    optimiser = torch.optim.AdamW(network.parameters(), recipe.learning_rate, fused=True)
+    optimisers = _optimisers(recipe)
     history: list[float] = []
     steps = 0
     if checkpoint and checkpoint.exists():
@@ -80,7 +83,8 @@ def fit(recipe: Recipe, settings: str, checkpoint: Path | None, progress: Progre
         if saved["settings"] != settings:
             raise UserError(f"{checkpoint} is from {saved['settings']}. Remove it to start anew.")
         network.load_state_dict(saved["network"])
-        optimiser.load_state_dict(saved["optimiser"])
+        for optimiser, state in zip(optimisers, saved["optimisers"], strict=True):
+            optimiser.load_state_dict(state)
         history, steps = saved["history"], saved["steps"]
 
     for number in range(len(history), recipe.rounds):
@@ -89,15 +93,19 @@ def fit(recipe: Recipe, settings: str, checkpoint: Path | None, progress: Progre
         losses = []
         for loss in recipe.losses(generator(number, "training round")):
             steps += 1
-            optimiser.param_groups[0]["lr"] = float(rate * min(steps / _WARM_UP_STEPS, 1))
-            optimiser.zero_grad()
+            network.zero_grad()
             torch.autograd.backward(loss)
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-            optimiser.step()
+            for optimiser in optimisers:
+                optimiser.param_groups[0]["lr"] = float(rate * min(steps / _WARM_UP_STEPS, 1))
+                optimiser.step()
             losses.append(loss.item())
         history.append(float(np.mean(losses)))
         if checkpoint:
-            state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
+            state = {
+                "network": network.state_dict(),
+                "optimisers": [o.state_dict() for o in optimisers],
+            }
             with replacing(checkpoint) as scratch:
                 torch.save(
                     {**state, "settings": settings, "history": history, "steps": steps}, scratch
@@ -108,3 +116,15 @@ def fit(recipe: Recipe, settings: str, checkpoint: Path | None, progress: Progre
 
 def arrays_of(network: torch.nn.Module) -> dict[str, np.ndarray]:
     return {name: value.detach().cpu().numpy() for name, value in network.state_dict().items()}
+
+
+def _optimisers(recipe: Recipe) -> list[torch.optim.Optimizer]:
+    matrices = set(recipe.orthogonalised)
+    others = [weights for weights in recipe.network.parameters() if weights not in matrices]
+    adam = torch.optim.AdamW(others, fused=True)
+    if not matrices:
+        return [adam]
+    muon = torch.optim.Muon(
+        recipe.orthogonalised, weight_decay=_MUON_DECAY, adjust_lr_fn="match_rms_adamw"
+    )
+    return [adam, muon]

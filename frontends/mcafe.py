@@ -7,37 +7,39 @@ from arraybench.audio import SAMPLE_RATE
 from arraybench.frontends import Setup, frontend
 from arraybench.frontends.beamforming import guided
 from arraybench.frontends.beamforming.covariances import apply
+from arraybench.frontends.features.kinds import PHONETIC
 from arraybench.frontends.networks import load_weights
 from arraybench.frontends.postfilter import Gain
 from arraybench.frontends.registry import NOMINAL
-from arraybench.frontends.steered import delays_towards
-from arraybench.frontends.steering import align, steering_vectors
+from arraybench.frontends.steered import Steering, delays_towards
+from arraybench.frontends.steering import aligned_spectra
 
-TRAINING_DATA = "Training speakers of AN4, Arabic Speech Commands and FSDD, in simulated places."
+TRAINING_DATA = (
+    "Training speakers of AN4, Arabic Speech Commands and FSDD, and untranscribed speech from "
+    "Asterisk, Fish Fillets, KLettres and KTuberling, in simulated places. Whisper as a teacher."
+)
+LOADING = 0.01
 
-_LOADING = 0.01
 
-
-@frontend("mcafe", sample_rate=SAMPLE_RATE, training_data=TRAINING_DATA)
+@frontend("mcafe", sample_rate=SAMPLE_RATE, training_data=TRAINING_DATA, features=PHONETIC)
 def mcafe(
     audio: Floats,
     setup: Setup,
     *,
     floor: Gain = 1,
-    steering: str = NOMINAL,
+    steering: Steering = NOMINAL,
     weights: Path | None = None,
 ) -> Floats:
-    """On-line MVDR guided by a causal network, which drops faulty microphones.
+    """On-line MVDR that a network guides and that drops faulty microphones, then phonetic features.
 
     A `floor` below 1 adds the network's post-filter. That sounds cleaner, but on the dev split it
-    raised the WER: it takes weak consonants with the noise, and the AFE does not.
+    raised the WER: it takes weak consonants with the noise.
     """
     stft, network = guided.STFT, load_weights(weights or guided.WEIGHTS)
     delays = delays_towards(steering, audio, setup, stft)
-    vectors = steering_vectors(delays, stft.frequencies(SAMPLE_RATE))
-    listening = guided.Listening.of(align(stft.analyse(audio), vectors))
-    mask = guided.network_mask(network, "guide", listening.guide_cues())
-    filters, talker, noise = listening.beamformer(mask, _LOADING)
+    listening = guided.Listening.of(aligned_spectra(stft, audio, delays))
+    mask = listening.speech_mask(network)
+    filters, talker, noise = listening.beamformer(mask, LOADING)
     if floor == 1:
         return stft.synthesise(apply(filters, listening.spectra), audio.shape[1])
     beam, cues = listening.postfilter_cues(mask, filters, talker, noise)

@@ -2,6 +2,7 @@
 
 import zipfile
 from functools import lru_cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -22,10 +23,16 @@ def load_weights(path: Path) -> Weights:
     """The arrays in a file, as float32. Nothing is unpickled."""
     try:
         return _read(path, path.stat().st_mtime_ns)
-    except (OSError, ValueError, EOFError, TypeError, zipfile.BadZipFile) as error:
+    except (OSError, ValueError, EOFError, TypeError, MemoryError, zipfile.BadZipFile) as error:
         raise UserError(
             f"Cannot read weights from {path}: {error}. `arraybench train-network` makes them."
         ) from error
+
+
+def require_extra(module: str, user: str, extra: str = "train") -> None:
+    """Refuse to train without a library that running does not need."""
+    if not find_spec(module):
+        raise UserError(f'{user} needs {module}. In the checkout, run: pip install ".[{extra}]"')
 
 
 def perceptron(weights: Weights, inputs: Floats) -> Floats:

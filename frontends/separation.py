@@ -10,7 +10,7 @@ from arraybench.audio import SAMPLE_RATE
 from arraybench.frontends import Setup, frontend
 from arraybench.frontends.beamforming.covariances import covariance
 from arraybench.frontends.beamforming.guided import STFT
-from arraybench.frontends.steering import align, steering_vectors
+from arraybench.frontends.steering import aligned_spectra
 
 Count = Annotated[int, Interval(ge=1, le=100)]
 
@@ -26,7 +26,7 @@ def wpe_delay_and_sum(
     """Dereverberation by weighted prediction error, from nara_wpe, then delay-and-sum."""
     from nara_wpe.wpe import wpe
 
-    spectra = _aligned(audio, setup)
+    spectra = aligned_spectra(STFT, audio, setup.nominal_delays)
     # With too few frames for its filters, it would predict the speech itself away.
     taps = min(taps, spectra.shape[1] // (_FRAMES_PER_UNKNOWN * len(audio)) - delay)
     if taps > 0 and spectra.any():
@@ -40,7 +40,7 @@ def auxiva(audio: Floats, setup: Setup, *, iterations: Count = 10) -> Floats:
     """Independent vector analysis, from pyroomacoustics. It keeps the source most like speech."""
     from pyroomacoustics.bss import auxiva as separate
 
-    spectra = _aligned(audio, setup)
+    spectra = aligned_spectra(STFT, audio, setup.nominal_delays)
     output = spectra.mean(axis=0)
     values, vectors = np.linalg.eigh(covariance(spectra, np.ones(output.shape))[0])
     if len(audio) > 1 and len(output) > _FRAMES_PER_UNKNOWN * len(audio):
@@ -52,11 +52,6 @@ def auxiva(audio: Floats, setup: Setup, *, iterations: Count = 10) -> Floats:
             sources = separate(components.astype(complex), n_iter=iterations, proj_back=False)
             output[:, separable] = _most_like_speech(sources, output[:, separable])
     return STFT.synthesise(output, audio.shape[1])
-
-
-def _aligned(audio: Floats, setup: Setup) -> Complexes:
-    vectors = steering_vectors(setup.nominal_delays[:, None], STFT.frequencies(SAMPLE_RATE))
-    return align(STFT.analyse(audio), vectors)
 
 
 def _most_like_speech(sources: Complexes, beam: Complexes) -> Complexes:

@@ -1,6 +1,9 @@
 """Delay-and-sum for a talker whose seat is not known."""
 
+from typing import Annotated
+
 import numpy as np
+from annotated_types import Predicate
 
 from arraybench.arrays import Floats
 from arraybench.frontends import Oracle, Setup, frontend
@@ -15,10 +18,13 @@ from arraybench.frontends.postfilter import BelowOne, Coherence, Gain, Postfilte
 from arraybench.frontends.registry import NOMINAL
 from arraybench.stft import Stft
 
+Steering = Annotated[str, Predicate(lambda name: name == NOMINAL or bool(load_localizer(name)))]
+"""A localizer's name. Loading it refuses a wrong one before any work is done."""
+
 
 @frontend("pdas-das")
 def steered_delay_and_sum(
-    audio: Floats, setup: Setup, *, localizer: str = DEFAULT_LOCALIZER, confidence: Gain = 0
+    audio: Floats, setup: Setup, *, localizer: Steering = DEFAULT_LOCALIZER, confidence: Gain = 0
 ) -> Floats:
     """Delay-and-sum, steered on-line by a localizer."""
     return summed(
@@ -31,7 +37,7 @@ def steered_delay_and_sum_with_postfilter(
     audio: Floats,
     setup: Setup,
     *,
-    localizer: str = DEFAULT_LOCALIZER,
+    localizer: Steering = DEFAULT_LOCALIZER,
     confidence: Gain = 0,
     coherence: Coherence = Postfilter.coherence,
     floor: Gain = Postfilter.floor,

@@ -3,6 +3,8 @@
 import numpy as np
 
 from arraybench.arrays import Complexes, Floats
+from arraybench.audio import SAMPLE_RATE
+from arraybench.stft import Stft
 
 
 def steering_vectors(delays: Floats, frequencies: Floats) -> Complexes:
@@ -16,3 +18,11 @@ def steering_vectors(delays: Floats, frequencies: Floats) -> Complexes:
 def align(spectra: Complexes, steering: Complexes) -> Complexes:
     """Undo the delays of (channels, 1 or frames, bins) steering vectors."""
     return spectra * steering.conj()
+
+
+def aligned_spectra(
+    stft: Stft, audio: Floats, delays: Floats, rate: int = SAMPLE_RATE
+) -> Complexes:
+    """The spectra of (..., channels, samples), less (channels,) or (channels, frames) delays."""
+    vectors = steering_vectors(delays.reshape(len(delays), -1), stft.frequencies(rate))
+    return align(stft.analyse(audio), vectors)

@@ -42,7 +42,10 @@ def run(
     recognizer: Annotated[
         str, Option(help="fixed, or retrained on each front-end's own output.")
     ] = "fixed",
-    features: Annotated[str, Option(help="What follows the front-end: afe, mfcc, psf.")] = "afe",
+    features: Annotated[
+        str | None,
+        Option(help="afe, mfcc, psf or phonetic.", show_default="afe, or the front-end's choice"),
+    ] = None,
     channels: Annotated[str | None, Option(help="The microphones to use, as in 1,2.")] = None,
     split: options.Split = "test",
     size: options.Size = "paper",
@@ -121,7 +124,7 @@ def _channel_numbers(text: str) -> list[int]:
 
 def _print_results(outcome: "Run") -> None:
     from arraybench.bench.results.collection import best_microphone
-    from arraybench.bench.results.entry import reduction
+    from arraybench.bench.results.significance import reduction
 
     baseline = outcome.entries[0]
     best = best_microphone(baseline, outcome.references)
@@ -132,7 +135,7 @@ def _print_results(outcome: "Run") -> None:
             percent(entry.counts.wer),
             percent(entry.counts.percent(entry.counts.insertions)),
             percent(entry.counts.percent(entry.counts.deletions)),
-            "" if entry is baseline else percent(reduction(baseline.counts, entry.counts)),
+            "" if entry is baseline else percent(reduction(baseline.counts.wer, entry.counts.wer)),
         )
         for entry in [*outcome.entries, *([best] if best else [])]
     )

@@ -100,13 +100,19 @@ def score_localizers(
 
 @commands.command()
 def train_network(
-    network: Annotated[str, Argument(help="pdas, pdas-plain, pdas-weighted or masks.")],
+    network: Annotated[str, Argument(help="pdas, pdas-plain, pdas-weighted, masks or phonetic.")],
     weights: Annotated[Path, Argument(help="The .npz file to write.")],
     width: Annotated[int | None, Option(help="Units per layer. [default: as shipped]")] = None,
     rounds: Annotated[
         int | None, Option(help="Rounds of fresh data. [default: as shipped]")
     ] = None,
-    speech: SpeechList = "an4,arabic,fsdd",
+    speech: Annotated[
+        str | None,
+        Option(
+            help="Speech sources, with commas between them. For phonetic, also folders of audio.",
+            show_default="an4,arabic,fsdd, and for phonetic an4,arabic",
+        ),
+    ] = None,
     jobs: options.Jobs = None,
 ) -> None:
     """Train a shipped network from nothing. Run it again to resume."""
@@ -116,7 +122,7 @@ def train_network(
             weights,
             width=width,
             rounds=rounds,
-            speech=speech.split(","),
+            speech=speech.split(",") if speech else None,
             jobs=jobs,
             progress=progress,
         )

@@ -6,7 +6,7 @@ from typing import Any
 
 from arraybench.bench.reports.leaderboard import write_leaderboard
 from arraybench.bench.results import storage
-from arraybench.bench.results.entry import DEFAULT_FEATURES, OWN_FEATURES, Entry
+from arraybench.bench.results.entry import BASELINE, OWN_FEATURES, Entry
 from arraybench.bench.results.official import (
     is_official,
     mark_reproduced,
@@ -16,7 +16,6 @@ from arraybench.bench.results.official import (
 from arraybench.bench.results.references import FILE_NAME
 from arraybench.bench.results.track import Track
 from arraybench.bench.results.verification import Verdict, verify
-from arraybench.bench.running.evaluation import Recognizer
 from arraybench.bench.running.runner import Run, run
 from arraybench.errors import UserError
 from arraybench.progress import Progress, silent
@@ -67,12 +66,9 @@ def run_built_ins(
     """Run the built-in front-ends on every official track, and file them as reproduced."""
     results = Path(results)
     for name, official in official_tracks(results).items():
-        divisions: dict[Recognizer, list[str]] = {
-            "fixed": list(official.fixed),
-            "retrained": list(official.retrained),
-        }
-        for recognizer, frontends in divisions.items():
-            outcome = _run(["mono", *frontends], official, jobs, progress, recognizer=recognizer)
+        for lineup in official.lineups:
+            options = lineup.model_dump(exclude={"frontends"})
+            outcome = _run([BASELINE, *lineup.frontends], official, jobs, progress, **options)
             if outcome.references.fingerprint != official.fingerprint:
                 raise UserError(
                     f"{official.track} has the fingerprint {outcome.references.fingerprint} here, "
@@ -112,7 +108,7 @@ def _reproduce(entry: Entry, checkout: Path, jobs: int | None, progress: Progres
         jobs,
         progress,
         recognizer=entry.recognizer,
-        features=DEFAULT_FEATURES if entry.features == OWN_FEATURES else entry.features,
+        features=None if entry.features == OWN_FEATURES else entry.features,
         channels=entry.channels,
     ).entries[-1]
 

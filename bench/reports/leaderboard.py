@@ -83,12 +83,7 @@ class Section:
     def _status(self, standing: Standing) -> str:
         if standing.entry.frontend.source.kind == "folder":
             return "not reproducible"
-        pairs = zip(self.tracks, standing.entries, strict=True)
-        # The best microphone has no file of its own, and keeps the source of `mono`.
-        files = {
-            track.folder / (e.file_name if e.frontend.source.spec != "mono" else "mono.json")
-            for track, e in pairs
-        }
+        files = set(map(TrackResults.file_of, self.tracks, standing.entries))
         return "reproduced" if files <= (self.reproduced or set()) else "self-reported"
 
 

@@ -34,6 +34,11 @@ class TrackResults:
         """`mono` on the entry's microphones, or else on all."""
         return self._baselines.get(entry.channels) or self._baselines.get(None)
 
+    def file_of(self, entry: Entry) -> Path:
+        """The best microphone has no file of its own, and stands in that of `mono`."""
+        files = {id(own): path for path, own in self.entries.items()}
+        return files.get(id(entry)) or files[id(self.baseline(entry))]
+
     @cached_property
     def _baselines(self) -> dict[tuple[int, ...] | None, Entry]:
         return {entry.channels: entry for entry in self.entries.values() if entry.is_baseline}

@@ -41,6 +41,7 @@ class Frontend(Record):
     oracle: bool = Field(default=False, description="It knows the truth: a bound, not ranked.")
     learns: bool = Field(default=False, description="It learns from the track's transcripts.")
     training_data: Text = ""
+    features: Text = Field(default=DEFAULT_FEATURES, description="The kind that it is made for.")
 
 
 class BeamPattern(Record):
@@ -100,8 +101,8 @@ class Entry(Record):
 
     @property
     def label(self) -> str:
-        """Its name, with the features where they are not the usual ones."""
-        usual = self.features in {DEFAULT_FEATURES, OWN_FEATURES}
+        """Its name, with the features where they are not those that it is made for."""
+        usual = self.features in {self.frontend.features, OWN_FEATURES}
         return self.frontend.name + ("" if usual else f" + {self.features}")
 
     @property
@@ -134,10 +135,3 @@ class Entry(Record):
             identity = f"{self.label} {source.spec} {source.repository}"
             words.append(hashlib.sha256(identity.encode()).hexdigest()[:6])
         return "-".join(filter(None, words)) + ".json"
-
-
-def reduction(baseline: ErrorCounts, counts: ErrorCounts) -> float | None:
-    """The share of the baseline's error rate that is gone, in percent."""
-    if not baseline.wer or counts.wer is None:
-        return None
-    return 100 * (1 - counts.wer / baseline.wer)

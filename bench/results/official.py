@@ -16,12 +16,27 @@ TRACKS_FILE = "tracks.toml"
 REPRODUCED_FILE = "reproduced.json"
 
 
+class Lineup(Record):
+    """Built-in front-ends that run with the same options."""
+
+    frontends: tuple[str, ...]
+    recognizer: Literal["fixed", "retrained"] = "fixed"
+    features: str | None = None
+    channels: tuple[int, ...] | None = None
+
+
 class OfficialTrack(Track):
     """A track of the leaderboard, and the built-in front-ends that are run on it."""
 
     fingerprint: Digest
     fixed: tuple[str, ...] = ()
     retrained: tuple[str, ...] = ()
+    others: tuple[Lineup, ...] = ()
+
+    @property
+    def lineups(self) -> tuple[Lineup, ...]:
+        retrained = Lineup(frontends=self.retrained, recognizer="retrained")
+        return Lineup(frontends=self.fixed), retrained, *self.others
 
     @property
     def track(self) -> Track:

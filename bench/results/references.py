@@ -8,12 +8,12 @@ from pydantic import AfterValidator, Field
 
 from arraybench.bench.results.track import Digest, Text, Track, one_line
 from arraybench.errors import UserError
+from arraybench.geometry import Point
 from arraybench.recognizer.scoring import ErrorCounts, check_same_ids, count_errors
 from arraybench.validation import Record
 
 FILE_NAME = "references.json"
 
-Point = tuple[float, float, float]
 Hypotheses = Sequence[Mapping[str, str]]
 """The recognized words of each utterance: once for a front-end, once per channel for `mono`."""
 

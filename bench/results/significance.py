@@ -27,6 +27,11 @@ class Estimate:
     high: float
 
 
+def reduction(baseline: float | None, wer: float | None) -> float | None:
+    """The share of the baseline's WER that is gone, in percent."""
+    return float(100 * (1 - wer / baseline)) if baseline and wer is not None else None
+
+
 @dataclass(frozen=True, eq=False)
 class Rates:
     """The WERs of some systems on the same speakers."""
@@ -60,11 +65,10 @@ class Rates:
         return Estimate(value, max(value - margin, 0), value + margin)
 
     def reduction(self, baseline: int, system: int) -> Estimate | None:
-        """The share of the baseline's WER that is gone."""
-        if not self.whole[baseline]:
+        """With its interval."""
+        if (value := reduction(self.whole[baseline], self.whole[system])) is None:
             return None
         (ratio,), (error,), (freedom,) = self._log_ratios(np.array([baseline]), np.array([system]))
-        value = float(100 * (1 - self.whole[system] / self.whole[baseline]))
         with np.errstate(over="ignore"):
             low, high = 100 * (1 - np.exp(ratio + np.array([1, -1]) * _margin(error, freedom)))
         return Estimate(value, min(float(low), value), max(float(high), value))

@@ -27,6 +27,8 @@ from arraybench.bench.running.tasks import (
     check_columns,
 )
 from arraybench.errors import UserError
+from arraybench.frontends.features.kinds import PHONETIC
+from arraybench.frontends.features.phonetic import LOOK_AHEAD_MS
 from arraybench.frontends.plugin import Fitted
 from arraybench.frontends.registry import MONO
 from arraybench.frontends.specs import Spec
@@ -49,7 +51,7 @@ class Evaluation:
     pool: Workers
     progress: Progress
     cache: Cache = field(default_factory=Cache)
-    _trained: dict[str, Item] = field(default_factory=dict)
+    _trained: dict[str, tuple[ModelSet, int]] = field(default_factory=dict)
     _fitted: dict[tuple[Spec, tuple[int, ...] | None], Fitted] = field(default_factory=dict)
 
     def references(self) -> References:
@@ -130,7 +132,7 @@ class Evaluation:
             track=references.track,
             fingerprint=references.fingerprint,
             utterances_digest=references.utterances_digest,
-            behaviour=self._behaviour(profile, chain),
+            behaviour=_with_features(self._behaviour(profile, chain), features),
             recognizer=recognizer,
             features=features,
             channels=channels,
@@ -183,13 +185,15 @@ class Evaluation:
     def _models(self, chain: Chain, profile: Profile) -> tuple[ModelSet, int]:
         """The models trained on a chain's features, and how many utterances were too short."""
         name = self._models_key(chain)
-        trained = self._trained.get(name or "") or self.cache.fetch(
+        if name in self._trained:
+            return self._trained[name]
+        text, left_out = self.cache.fetch(
             name, lambda: self._train(chain, profile if chain.spec == profile.spec else None)
-        )
+        ).facts
+        trained = parse_mmf(text, "the cached model"), left_out
         if name:
             self._trained[name] = trained
-        text, left_out = trained.facts
-        return parse_mmf(text, "the cached model"), left_out
+        return trained
 
     def _train(self, chain: Chain, profile: Profile | None) -> Item:
         batches = self.corpus.training
@@ -222,3 +226,10 @@ class Evaluation:
         for done, results in enumerate(self.pool.map(tasks, most), start=1):
             self.progress(stage, done, len(tasks))
             yield from results
+
+
+def _with_features(behaviour: Behaviour, features: str) -> Behaviour:
+    """The standard features wait equally long for everyone, so only the network's wait counts."""
+    if features != PHONETIC or behaviour.look_ahead_ms is None:
+        return behaviour
+    return behaviour.model_copy(update={"look_ahead_ms": behaviour.look_ahead_ms + LOOK_AHEAD_MS})

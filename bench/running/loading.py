@@ -10,8 +10,10 @@ from arraybench.bench.running.enhancer import Enhancer, Input, Output, Profile
 from arraybench.bench.running.programs import Folder, Program
 from arraybench.bench.running.protocol import LOADING, Watch
 from arraybench.bench.running.provenance import local_modules, source_of
+from arraybench.errors import choice
 from arraybench.frontends import Lesson, Setup
 from arraybench.frontends.contract import Declaration
+from arraybench.frontends.features import FEATURE_KINDS
 from arraybench.frontends.plugin import Fitted, Plugin
 from arraybench.frontends.registry import MONO, MONO_DESCRIPTION, is_self_contained
 from arraybench.frontends.specs import Spec
@@ -95,6 +97,7 @@ class _Python:
             oracle=bool(self.declaration.oracle),
             learns=self.plugin.learns,
             training_data=self.declaration.training_data[:2000],
+            features=choice("feature kind", self.declaration.features, FEATURE_KINDS),
         )
         files = sorted(local_modules(self.spec.path)) if self.spec.path else ()
         return Profile(self.spec, self.declaration, frontend, tuple(files))

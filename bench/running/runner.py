@@ -40,7 +40,7 @@ class Run:
     folder: Path
     entries: list[Entry] = field(default_factory=list)
     failures: dict[str, str] = field(default_factory=dict)
-    """Why each front-end without an entry failed."""
+    """Why each front-end without an entry failed, or the report."""
     report: Path | None = None
 
     def file(self, entry: Entry) -> Path:
@@ -54,7 +54,7 @@ def run(
     environment: str | Path = "car",
     recordings: str | Path | None = None,
     recognizer: Recognizer = "fixed",
-    features: str = DEFAULT_FEATURES,
+    features: str | None = None,
     channels: Sequence[int] | None = None,
     split: Split = "test",
     size: str = "paper",
@@ -74,7 +74,7 @@ def run(
     names = [frontends] if isinstance(frontends, str | Path) else list(frontends)
     specs = parse_frontends(names or DEFAULT_FRONTENDS)
     recognizer = choice("recognizer", recognizer, ("fixed", "retrained"))
-    features = choice("feature kind", features, FEATURE_KINDS)
+    features = features and choice("feature kind", features, FEATURE_KINDS)
     if not 0 < timeout <= MAX_TIMEOUT:
         raise UserError(f"--timeout must be above 0 and at most {MAX_TIMEOUT:g} seconds.")
     limit = cache_limit()
@@ -82,6 +82,7 @@ def run(
     with ExitStack() as stack:
         pool = stack.enter_context(Pool(job_count(jobs), timeout))
         profiles, failures = _profiles(specs, pool)
+        pool.warm_up(Describe.__module__, "pyroomacoustics", "numba")
         corpus = Corpus.plan(speech, environment, size, seed, split, recordings, progress)
         microphones = len(corpus.setup.positions)
         picked = _picked_channels(channels, microphones)
@@ -99,7 +100,7 @@ def run(
         storage.save(folder / FILE_NAME, references)
         outcome, scored = Run(references, folder, failures=failures), []
         baseline = (describe(Spec(MONO), pool), DEFAULT_FEATURES)
-        others = ((profile, features) for profile in profiles)
+        others = ((profile, features or profile.frontend.features) for profile in profiles)
         for profile, kind in [baseline, *(system for system in others if system != baseline)]:
             try:
                 entry = evaluation.entry(profile, recognizer, kind, picked)
@@ -113,8 +114,11 @@ def run(
             save_examples(evaluation, scored, folder)
     Cache().trim(limit)
     if report:
-        outcome.report = Path(out, "report.html")
-        bench.report(folder, outcome.report, progress=progress)
+        try:
+            bench.report(folder, Path(out, "report.html"), progress=progress)
+            outcome.report = Path(out, "report.html")
+        except UserError as error:  # Such as a stray file in the folder. The entries stand.
+            failures["report"] = f"There is no report. {error}"
     return outcome
 
 

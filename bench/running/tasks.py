@@ -15,6 +15,7 @@ from arraybench.bench.running.loading import fit_enhancer, load_enhancer, plugin
 from arraybench.bench.running.protocol import FrontendError, Watch
 from arraybench.frontends import Lesson, Oracle, Setup
 from arraybench.frontends.features import extract_features
+from arraybench.frontends.features.kinds import PHONETIC
 from arraybench.frontends.plugin import Fitted
 from arraybench.frontends.registry import MONO, is_self_contained
 from arraybench.frontends.specs import Spec
@@ -42,7 +43,8 @@ class Chain:
         """
         if not is_self_contained(self.spec) or None in more:
             return None
-        code = "frontends.features" if self.spec.name == MONO else "frontends"
+        is_standard = self.spec.name == MONO and self.features != PHONETIC
+        code = "frontends.features" if is_standard else "frontends"
         inputs = [batch.key for batch in batches]
         return key(
             code_key(code, "bench.running"), inputs, self.channels, self.spec, self.features, more

@@ -6,14 +6,13 @@ import numpy as np
 import torch
 
 from arraybench.arrays import Floats
-from arraybench.audio import SAMPLE_RATE
 from arraybench.bench.training.array_scenes import ArrayScene, array_scene
 from arraybench.frontends.beamforming import guided
 from arraybench.frontends.beamforming.covariances import apply
 from arraybench.frontends.features.cepstrum import MEL_FILTERS
 from arraybench.frontends.learning import Recipe, Recurrent, arrays_of, tensor
 from arraybench.frontends.networks import Weights
-from arraybench.frontends.steering import align, steering_vectors
+from arraybench.frontends.steering import aligned_spectra
 
 _SCENES, _BATCH, _PASSES = 144, 12, 2
 _COMPRESSION = 0.15
@@ -66,10 +65,8 @@ def recipe(clips: list[list[Floats]], width: int, rounds: int) -> Recipe:
 
 def _example(scene: ArrayScene, network: Weights) -> tuple[Floats, ...]:
     """The guide's cues and target, then the post-filter's cues, and its input and target powers."""
-    steering = steering_vectors(scene.nominal_delays[:, None], guided.STFT.frequencies(SAMPLE_RATE))
-    speech, noise = (
-        align(guided.STFT.analyse(image), steering) for image in (scene.speech, scene.noise)
-    )
+    images = np.array([scene.speech, scene.noise])
+    speech, noise = aligned_spectra(guided.STFT, images, scene.nominal_delays)
     listening = guided.Listening.of(speech + noise)
     wanted, unwanted = (
         (listening.trusted * abs(image) ** 2).sum(axis=0) for image in (speech, noise)

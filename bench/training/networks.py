@@ -1,7 +1,6 @@
 """Training a shipped network from nothing."""
 
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +8,10 @@ from threadpoolctl import threadpool_limits
 
 from arraybench.bench.cores import job_count
 from arraybench.bench.training.material import DEFAULT_SPEECH, training_clips
+from arraybench.bench.training.voices import DEFAULT_SOURCES, load_voices
 from arraybench.errors import UserError, choice
 from arraybench.files import replacing
+from arraybench.frontends.networks import require_extra
 from arraybench.progress import Progress, silent
 
 NETWORKS = {
@@ -18,6 +19,7 @@ NETWORKS = {
     "pdas-plain": (256, 12),
     "pdas-weighted": (48, 80),
     "masks": (160, 200),
+    "phonetic": (256, 95),
 }
 """The width and the rounds of each, as shipped. `pdas-plain` lacks the artificial structure."""
 MAX_WIDTH = 8192
@@ -29,13 +31,14 @@ def train_network(
     *,
     width: int | None = None,
     rounds: int | None = None,
-    speech: Sequence[str] = DEFAULT_SPEECH,
+    speech: Sequence[str] | None = None,
     jobs: int | None = None,
     progress: Progress = silent,
 ) -> list[float]:
     """Train on a GPU if there is one, write an .npz file, and return each round's loss.
 
     A checkpoint beside the file lets the same call resume. It is removed at the end.
+    For `phonetic`, `speech` may also name folders of audio without transcripts.
     """
     name, weights = choice("network", name, NETWORKS), Path(weights)
     width = NETWORKS[name][0] if width is None else width
@@ -44,22 +47,25 @@ def train_network(
         raise UserError(f"--width must be from 1 to {MAX_WIDTH}, and --rounds at least 1.")
     if weights.suffix != ".npz":
         raise UserError(f"The weights go into an .npz file, not {weights}.")
-    if not find_spec("torch"):
-        raise UserError('Training needs torch. In the checkout, run: pip install ".[train]"')
+    speech = speech or (DEFAULT_SOURCES if name == "phonetic" else DEFAULT_SPEECH)
+    require_extra("torch", "Training")
 
     import torch
 
-    from arraybench.bench.training import localizers, masks
+    from arraybench.bench.training import localizers, masks, phonetic
     from arraybench.frontends import learning
 
     torch.manual_seed(0)
     torch.set_num_threads(job_count(jobs))
-    clips = training_clips(speech, progress, any_words=name == "masks")
-    if name == "masks":
-        recipe = masks.recipe(clips, width, rounds)
+    if name == "phonetic":
+        course = phonetic.Course([load_voices(source, progress) for source in speech], progress)
+        recipe = course.recipe(width, rounds)
+    elif name == "masks":
+        recipe = masks.recipe(training_clips(speech, progress, any_words=True), width, rounds)
     elif name == "pdas-weighted":
-        recipe = localizers.weighted_recipe(clips, width, rounds)
+        recipe = localizers.weighted_recipe(training_clips(speech, progress), width, rounds)
     else:
+        clips = training_clips(speech, progress)
         recipe = localizers.pdas_recipe(clips, width, rounds, structured=name == "pdas")
     checkpoint = weights.with_suffix(".checkpoint")
     settings = f"{name}, width {width}, {rounds} rounds, on {', '.join(speech)}"
@@ -67,7 +73,9 @@ def train_network(
         history = learning.fit(recipe, settings, checkpoint, progress)
 
     arrays = learning.arrays_of(recipe.network)
-    if name == "pdas-plain":
+    if name == "phonetic":
+        arrays = course.finished(arrays)
+    elif name == "pdas-plain":
         arrays["plain"] = np.ones(1)
     with replacing(weights) as scratch:
         halved = {key: array.astype(np.float16) for key, array in arrays.items()}

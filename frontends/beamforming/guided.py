@@ -76,6 +76,10 @@ class Listening:
         spatial = np.log(self.plain.residual + _TINY) - level
         return _stacked(level - floor.mean(axis=1, keepdims=True), level - floor, spatial + 3)
 
+    def speech_mask(self, network: Weights) -> Floats:
+        """(frames, bins)."""
+        return network_mask(network, "guide", self.guide_cues())
+
     def beamformer(
         self, mask: Floats, loading: float = LOADING
     ) -> tuple[Complexes, Complexes, Complexes]:

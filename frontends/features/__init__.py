@@ -1,4 +1,4 @@
-"""Feature extraction: the ETSI front-ends and a common plain MFCC, all at 8 kHz."""
+"""Feature extraction: the ETSI front-ends, a common plain MFCC and a network, all at 8 kHz."""
 
 from arraybench.frontends.features.kinds import FEATURE_KINDS, FRAME_PERIOD, extract_features
 

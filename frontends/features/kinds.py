@@ -11,12 +11,17 @@ from arraybench.frontends.features.afe import advanced_front_end
 from arraybench.frontends.features.cepstrum import C0, LOG_ENERGY
 from arraybench.frontends.features.framing import HOP
 from arraybench.frontends.features.mfcc import plain_mfcc
+from arraybench.frontends.features.phonetic import phonetic_features
 from arraybench.frontends.features.server import combined_energy, with_derivatives
 
 FRAME_PERIOD = HOP / SAMPLE_RATE
+PHONETIC = "phonetic"
+"""The one kind that comes from a network."""
 
 _FULL_SCALE = 32768.0
 """The standards' thresholds are on the 16-bit scale."""
+_LOUDEST = 1e12
+"""Powers of louder samples overflow in single precision."""
 
 
 def _afe(samples: Floats) -> Floats:
@@ -42,6 +47,11 @@ def _psf(samples: Floats) -> Floats:
     return np.hstack([static, velocity, psf.delta(velocity, 2)])
 
 
+def _phonetic(samples: Floats) -> Floats:
+    waveform = (samples / _FULL_SCALE).clip(-_LOUDEST, _LOUDEST)
+    return phonetic_features(waveform.astype(np.float32))
+
+
 FEATURE_KINDS: dict[str, Callable[[Floats], Floats]] = {
     "afe": _afe,
     "afe-dropped": _afe_dropped,
@@ -49,6 +59,7 @@ FEATURE_KINDS: dict[str, Callable[[Floats], Floats]] = {
     "mfcc": _mfcc,
     "mfcc-static": plain_mfcc,
     "psf": _psf,
+    PHONETIC: _phonetic,
 }
 
 

@@ -5,6 +5,8 @@ import numpy as np
 from arraybench.arrays import Floats
 from arraybench.errors import UserError
 
+Point = tuple[float, float, float]
+
 SPEED_OF_SOUND = 343.0
 MAX_MICROPHONES = 32
 MAX_APERTURE = 3.0

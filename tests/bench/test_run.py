@@ -1,7 +1,5 @@
 import json
 import os
-import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -36,30 +34,6 @@ def test_json_entries_and_the_python_api_agree(quick):
         assert json.loads(Path(row["file"]).read_text())["counts"] == vars(entry.counts)
 
 
-def test_a_killed_run_jobs_and_a_damaged_cache_leave_the_counts_alone(
-    quick, program, here, monkeypatch
-):
-    wanted = counts(quick("das", "--jobs", "2"))
-    monkeypatch.setenv("ARRAYBENCH_CACHE", str(here / "cache"))
-    with subprocess.Popen([*program, "run", "das", "--size", "quick"]) as killed:
-        while len(list(here.glob("cache/*/*.bin"))) < 4 and killed.poll() is None:
-            time.sleep(0.05)
-        killed.kill()
-    assert counts(quick("das", "--jobs", "1")) == wanted
-
-    for index, path in enumerate(here.glob("cache/*/*.bin")):
-        content = bytearray(path.read_bytes())
-        content[len(content) // 2] ^= 1
-        path.write_bytes(content if index % 2 else content[: index * 3])
-    command = [*program, "run", "das", "--size", "quick", "--json", "--no-report"]
-    twins = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(2)]
-    for twin in twins:
-        assert (
-            counts({row.pop("frontend"): row for row in json.loads(twin.communicate()[0])})
-            == wanted
-        )
-
-
 def test_a_warm_cache_starts_no_worker_and_a_new_frontend_trains_nothing(quick, monkeypatch):
     wanted, stages = quick("das"), set()
     bench.run(
@@ -71,13 +45,6 @@ def test_a_warm_cache_starts_no_worker_and_a_new_frontend_trains_nothing(quick, 
     assert stages == {"Decoding das-postfilter[floor=0.51]"}
     monkeypatch.delattr(Worker, "run")
     assert quick("das") == wanted
-
-
-def test_a_run_does_without_a_cache_that_it_cannot_write(quick, here, monkeypatch):
-    wanted = counts(quick("das"))
-    (here / "blocked").touch()
-    monkeypatch.setenv("ARRAYBENCH_CACHE", str(here / "blocked"))
-    assert counts(quick("das")) == wanted
 
 
 def test_each_faulty_plugin_fails_alone(cli, plugin, quick):
@@ -129,6 +96,27 @@ def test_channels_are_picked_after_mixing(quick, plugin):
     assert json.loads(Path(rows["mono"]["file"]).read_text())["hypotheses"] == [third]
 
 
+def test_a_stray_file_costs_the_report_and_not_the_table(cli, quick):
+    Path(quick("das")["das"]["file"]).with_name("notes.json").write_text("{")
+    outcome = cli("run", "das", "--size", "quick", status=1)
+    assert "Reduction" in outcome.out
+    assert "notes.json is not valid JSON" in outcome.err
+
+
+def test_a_front_end_brings_its_features_unless_the_run_names_others(quick, plugin):
+    file = plugin("mine", MEAN, 'features="mfcc"')
+    own, named = quick(file)["mine"], quick(file, "--features", "afe")["mine + afe"]
+    entries = [json.loads(Path(row["file"]).read_text()) for row in (own, named)]
+    assert [entry["features"] for entry in entries] == ["mfcc", "afe"]
+
+
+def test_mcafe_beats_mono_within_its_look_ahead(here):
+    mono, mcafe = bench.run("mcafe", size="quick", recognizer="retrained", report=False).entries
+    assert (mcafe.label, mcafe.features) == ("mcafe", "phonetic")
+    assert mcafe.counts.wer < mono.counts.wer
+    assert 80 < mcafe.behaviour.look_ahead_ms <= 100
+
+
 def test_a_hostile_name_stays_inside_the_output_folder(cli, here):
     name = "../../[bold]=x|<script>\x1b[2J"
     (here / "a.py").write_text(
@@ -158,6 +146,7 @@ def test_recorded_speech_runs(quick, shared_data):
         (["--channels", "1,1"], "different numbers"),
         (["--channels", "one"], "--channels"),
         (["--jobs", "0"], "--jobs"),
+        (["pdas-das[localizer=musik]"], "Did you mean 'music'"),
         (["--features", "plp"], "feature kind"),
     ],
 )

@@ -1,7 +1,12 @@
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 
 from arraybench import bench
+from arraybench.audio import resample, write_audio
+from arraybench.corpora.sources import load_speech
+from arraybench.frontends.features import phonetic
 from arraybench.frontends.networks import load_weights, perceptron, recurrent
 
 torch = pytest.importorskip("torch", reason="training needs the extra `train`")
@@ -56,9 +61,47 @@ def test_the_numpy_lstm_is_torchs(random):
     np.testing.assert_allclose(recurrent(learning.arrays_of(network), inputs), wanted, atol=1e-5)
 
 
+def test_the_numpy_phonetic_network_is_torchs_also_across_its_blocks(random, monkeypatch):
+    from arraybench.frontends import learning, phonetic_learning
+
+    monkeypatch.setattr(phonetic, "_BLOCK_STEPS", 30)
+    monkeypatch.setattr(phonetic_learning, "lower_precision", lambda _: nullcontext())
+    network, waveform = phonetic_learning.Phonetic(16, 5), random.normal(0, 0.03, 16000)
+    ours = phonetic.phonetic_features(waveform.astype(np.float32), learning.arrays_of(network))
+    steps = phonetic.in_steps(phonetic.log_bands(waveform)).astype(np.float32)
+    (wanted,) = network(torch.as_tensor(steps[None])).detach().numpy()
+    np.testing.assert_allclose(ours, wanted[: len(ours)], atol=1e-4)
+
+
+def test_the_phonetic_network_learns_from_a_folder_and_a_teacher(cli, here, monkeypatch):
+    from arraybench.bench.training import phonetic as course
+    from arraybench.bench.training import teacher
+
+    def spectral_teacher(waveform):
+        """Stands in for Whisper, which is a download."""
+        bands = phonetic.log_bands(resample(waveform, 16000))[:-1:2]
+        return np.tanh(bands @ np.random.default_rng(0).normal(0, 0.2, (32, 160)))
+
+    monkeypatch.setattr(teacher, "_whisper", lambda: spectral_teacher)
+    for name, value in {"_BATCHES": 30, "_BATCH": 2, "_TALKS": 20, "_NOISES": 3}.items():
+        monkeypatch.setattr(course, name, value)
+    for recording in load_speech("synthetic").recordings[:60]:
+        path = here / "speech" / recording.speaker / f"{recording.id}.wav"
+        write_audio(path, recording.load()[None], 8000)
+    (here / "speech" / "empty.ogg").touch()
+
+    first, *_, last = bench.train_network(
+        "phonetic", "a.npz", width=48, rounds=3, speech=["speech"]
+    )
+    assert last < 0.8 * first
+    features = phonetic.phonetic_features(recording.load(), load_weights(here / "a.npz"))
+    assert features.shape[1] == 39
+    cli("train-network", "phonetic", "b.npz", "--speech", "synthetic").refuses("only digits")
+
+
 def test_tandem_learns_from_the_track_and_stands_in_its_own_division(here):
-    outcome = bench.run("tandem[epochs=8,width=48]", size="quick", report=False)
-    _, tandem = outcome.entries
+    outcome = bench.run("tandem[epochs=2]", size="quick", report=False)
+    mono, tandem = outcome.entries
     assert (tandem.division, tandem.features) == ("learning", "own")
-    assert tandem.counts.wer < 60  # After a hundred steps. Guessing gives 90.
-    assert tandem.behaviour.look_ahead_ms < 150
+    assert tandem.counts.wer < mono.counts.wer
+    assert tandem.behaviour.look_ahead_ms <= 100

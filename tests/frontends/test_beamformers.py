@@ -116,6 +116,13 @@ def test_superdirective_keeps_its_white_noise_gain_and_nears_the_endfire_limit()
     assert gains(-40)[1][0] == pytest.approx(3**2, rel=0.05)  # Uzkov's limit, M².
 
 
+def test_steering_vectors_are_those_of_pyroomacoustics(setup):
+    theirs = pyroomacoustics.Beamformer(setup.positions.T, 8000, N=64)
+    theirs.rake_delay_and_sum_weights(pyroomacoustics.SoundSource(setup.talker), attn=False)
+    ours = steering_vectors(setup.nominal_delays, theirs.frequencies)
+    np.testing.assert_allclose(ours / ours[0], theirs.weights / theirs.weights[0], atol=1e-4)
+
+
 def test_the_canceller_removes_an_interferer_and_keeps_the_talker(random):
     talker = np.pad(gaussian(random, 100, 3), ((900, 0), (0, 0)))
     interferer = gaussian(random, 1000, 3) * np.exp(0.8j * np.arange(4))[:, None, None]

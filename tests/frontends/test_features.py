@@ -3,7 +3,7 @@ import pytest
 import python_speech_features
 import soundfile
 
-from arraybench.frontends.features import FEATURE_KINDS, extract_features
+from arraybench.frontends.features import FEATURE_KINDS, extract_features, phonetic
 from arraybench.frontends.features.afe import advanced_front_end
 from arraybench.frontends.features.mfcc import plain_mfcc
 from arraybench.frontends.features.server import with_derivatives
@@ -116,3 +116,18 @@ def test_psf_is_that_librarys_mfcc(random):
     waveform = 0.1 * random.normal(size=4000)
     theirs = python_speech_features.mfcc(waveform * 32768, 8000, nfilt=23, nfft=256)
     np.testing.assert_allclose(extract_features(waveform, "psf")[:, :13], theirs, atol=1e-4)
+
+
+def test_phonetic_features_wait_as_long_as_they_say(random):
+    waveform, cut = random.normal(0, 0.03, 8000), 4000
+    changed = np.concatenate([waveform[:cut], 10 * waveform[cut:]])
+    before, after = (extract_features(w, "phonetic") for w in (waveform, changed))
+    first = np.flatnonzero(abs(before - after).max(axis=1) > 1e-4)[0]
+    assert (cut - 80 * first) / 8 == pytest.approx(phonetic.LOOK_AHEAD_MS - 10, abs=10)
+
+
+@pytest.mark.parametrize("gain", [0.01, 30])
+def test_phonetic_features_ignore_the_recordings_gain(random, gain):
+    waveform = random.normal(0, 0.03, 8000) * np.repeat([0.2, 1, 0.5, 0.2], 2000)
+    wanted = extract_features(waveform, "phonetic")
+    np.testing.assert_allclose(extract_features(gain * waveform, "phonetic"), wanted, atol=0.01)
