@@ -26,7 +26,7 @@ from arraybench.frontends.steering import aligned_spectra
 class Tandem:
     """On-line MVDR, then the phonetic network, trained further on the track's own HMM states."""
 
-    def __init__(self, *, epochs: Annotated[int, Interval(ge=1, le=1000)] = 4) -> None:
+    def __init__(self, *, epochs: Annotated[int, Interval(ge=1, le=1000)] = 5) -> None:
         self._epochs = epochs
         self._network: Weights = {}
 

@@ -16,7 +16,7 @@ _BATCH = 16
 _PADDING = 16
 """Steps. Batches come in few lengths, since torch prepares its kernels for each anew."""
 _IGNORED = -100
-_LEARNING_RATE, _LABEL_SMOOTHING = 5e-4, 0.1
+_LEARNING_RATE, _LABEL_SMOOTHING = 1e-3, 0.1
 _HEAD_GAIN = 4.0
 """The new last layer has far to go, so its steps count this many times."""
 _WHITENING_UTTERANCES = 300

@@ -149,10 +149,31 @@ def beamformers() -> list[Row]:
             lambda: masks.spatial_mixture(spectra, mask, iterations=5),
         ),
     }
+    notes = dict(zip(pairs, differences(spectra, mask, pairs["Spatial mixture"]), strict=True))
     return [
-        (name, "pb_bss", *(cpu_seconds(work, 20) for work in pair), "")
+        (name, "pb_bss", *(cpu_seconds(work, 20) for work in pair), f"differs by {notes[name]:.0e}")
         for name, pair in pairs.items()
     ]
+
+
+def differences(spectra: Any, mask: Any, mixtures: tuple[Callable[[], Any], ...]) -> list[float]:
+    """Of the same four methods from pb_bss's results, given the same statistics. Relative RMS."""
+    from pb_bss.extraction import beamformer as theirs
+
+    speech, noise = (covariances.covariance(spectra, m)[0] for m in (mask, 1 - mask))
+    noise, ones = covariances.loaded(noise, 1e-3), np.ones(noise.shape[:-1], np.complex64)
+    talker = weights.transfer_function(speech, noise, ones, 0)
+    talker = talker / talker[:, :1]  # pb_bss aims at the first channel's speech.
+    rank_one = speech[:, :1, :1] * talker[:, :, None] * talker[:, None].conj()
+    gev = theirs.blind_analytic_normalization(theirs.get_gev_vector(speech, noise), noise)
+    pairs = (
+        (theirs.get_mvdr_vector_souden(rank_one, noise, 0), weights.mvdr(noise, talker)),
+        # Its GEV has any phase, and lacks the factor of 1 / √M.
+        (abs(gev) / np.sqrt(len(spectra)), abs(weights.gev(speech, noise, ones))),
+        (theirs.get_wmwf_vector(rank_one, noise, 0), weights.wiener(rank_one, noise, talker, 1)),
+        (mixtures[0]()[:, 0].T, mixtures[1]()),
+    )
+    return [float(np.linalg.norm(a - b) / np.linalg.norm(a)) for a, b in pairs]
 
 
 def main(speech: str = "synthetic", size: str = "paper", training: bool = True) -> None:
