@@ -11,7 +11,7 @@ from arraybench.audio import SAMPLE_RATE
 from arraybench.frontends import Lesson, Setup, frontend
 from arraybench.frontends.beamforming import guided
 from arraybench.frontends.beamforming.covariances import apply
-from arraybench.frontends.features import phonetic
+from arraybench.frontends.features import extract_features, phonetic
 from arraybench.frontends.mcafe import LOADING, TRAINING_DATA
 from arraybench.frontends.networks import Weights, load_weights, require_extra
 from arraybench.frontends.steering import aligned_spectra
@@ -24,7 +24,7 @@ from arraybench.frontends.steering import aligned_spectra
     training_data=f"The track's training set. {TRAINING_DATA}",
 )
 class Tandem:
-    """On-line MVDR, then the phonetic network, trained further on the track's own HMM states."""
+    """`mcafe`, with its phonetic network trained further on the track's own HMM states."""
 
     def __init__(self, *, epochs: Annotated[int, Interval(ge=1, le=1000)] = 5) -> None:
         self._epochs = epochs
@@ -37,8 +37,7 @@ class Tandem:
         beams, states = [], []
         for lesson in lessons:
             beams.append(_beams(np.array([lesson.speech, lesson.noise]), setup))
-            # The recognizer's frame m is centred on our frame m + 1.
-            frames = np.arange(phonetic.STFT.frames(lesson.speech.shape[1])) - 1
+            frames = np.arange(phonetic.STFT.frames(lesson.speech.shape[1])) - phonetic.AFE_OFFSET
             states.append(lesson.states[frames.clip(0, len(lesson.states) - 1)])
         return train_bottleneck(beams, states, self._epochs)
 
@@ -46,7 +45,9 @@ class Tandem:
         self._network = fitted
 
     def __call__(self, audio: Floats, setup: Setup) -> Floats:
-        return phonetic.phonetic_features(_beams(audio[None], setup)[0], self._network)
+        (beam,) = _beams(audio[None], setup)
+        learnt = phonetic.phonetic_features(beam, self._network)
+        return phonetic.beside_afe(learnt, extract_features(beam))
 
 
 def _beams(parts: Floats, setup: Setup) -> Floats:

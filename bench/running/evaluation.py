@@ -27,8 +27,6 @@ from arraybench.bench.running.tasks import (
     check_columns,
 )
 from arraybench.errors import UserError
-from arraybench.frontends.features.kinds import PHONETIC
-from arraybench.frontends.features.phonetic import LOOK_AHEAD_MS
 from arraybench.frontends.plugin import Fitted
 from arraybench.frontends.registry import MONO
 from arraybench.frontends.specs import Spec
@@ -132,7 +130,7 @@ class Evaluation:
             track=references.track,
             fingerprint=references.fingerprint,
             utterances_digest=references.utterances_digest,
-            behaviour=_with_features(self._behaviour(profile, chain), features),
+            behaviour=self._behaviour(profile, chain),
             recognizer=recognizer,
             features=features,
             channels=channels,
@@ -226,10 +224,3 @@ class Evaluation:
         for done, results in enumerate(self.pool.map(tasks, most), start=1):
             self.progress(stage, done, len(tasks))
             yield from results
-
-
-def _with_features(behaviour: Behaviour, features: str) -> Behaviour:
-    """The standard features wait equally long for everyone, so only the network's wait counts."""
-    if features != PHONETIC or behaviour.look_ahead_ms is None:
-        return behaviour
-    return behaviour.model_copy(update={"look_ahead_ms": behaviour.look_ahead_ms + LOOK_AHEAD_MS})

@@ -11,12 +11,12 @@ from arraybench.frontends.features.afe import advanced_front_end
 from arraybench.frontends.features.cepstrum import C0, LOG_ENERGY
 from arraybench.frontends.features.framing import HOP
 from arraybench.frontends.features.mfcc import plain_mfcc
-from arraybench.frontends.features.phonetic import phonetic_features
+from arraybench.frontends.features.phonetic import beside_afe, phonetic_features
 from arraybench.frontends.features.server import combined_energy, with_derivatives
 
 FRAME_PERIOD = HOP / SAMPLE_RATE
 PHONETIC = "phonetic"
-"""The one kind that comes from a network."""
+"""The one kind that needs a network."""
 
 _FULL_SCALE = 32768.0
 """The standards' thresholds are on the 16-bit scale."""
@@ -49,7 +49,7 @@ def _psf(samples: Floats) -> Floats:
 
 def _phonetic(samples: Floats) -> Floats:
     waveform = (samples / _FULL_SCALE).clip(-_LOUDEST, _LOUDEST)
-    return phonetic_features(waveform.astype(np.float32))
+    return beside_afe(phonetic_features(waveform.astype(np.float32)), _afe(samples))
 
 
 FEATURE_KINDS: dict[str, Callable[[Floats], Floats]] = {

@@ -20,19 +20,26 @@ STACKED = 2
 """Frames in each step of the network."""
 INPUTS = STACKED * 2 * BANDS
 LOOK_AHEAD = 2
-"""Steps."""
-LOOK_AHEAD_MS = 1000 * (LOOK_AHEAD + 1) * STACKED * STFT.hop // SAMPLE_RATE
+"""Steps. The AFE waits longer than that."""
+AFE_OFFSET = 1
+"""The AFE's frame m is centred on our frame m + 1."""
 PATCH = 5
 """Bands that each filter of the first layer sees."""
 DILATIONS = (1, 1, 2, 3, 4)
 """Each residual block sees its step and two earlier ones, this far apart."""
 
+_COLUMNS_BESIDE_AFE = 26
 _CONTEXT = 1 + 2 * sum(DILATIONS)
 _BLOCK_STEPS = 1000
 _LEVEL_MEMORY, _FLOOR_MEMORY = 0.998, 0.99
 _NEPERS = 3
 """Of power, in one unit of the bands."""
 _POWER_FLOOR, _LARGEST_CUE = 1e-11, 5
+
+
+def beside_afe(learnt: Floats, afe: Floats) -> Floats:
+    """The network's strongest components, then the AFE's features. Their errors differ."""
+    return np.hstack([learnt[AFE_OFFSET:][: len(afe), :_COLUMNS_BESIDE_AFE], afe])
 
 
 def phonetic_features(waveform: Floats, network: Weights | None = None) -> Floats:

@@ -3,7 +3,7 @@ import pytest
 import python_speech_features
 import soundfile
 
-from arraybench.frontends.features import FEATURE_KINDS, extract_features, phonetic
+from arraybench.frontends.features import FEATURE_KINDS, extract_features
 from arraybench.frontends.features.afe import advanced_front_end
 from arraybench.frontends.features.mfcc import plain_mfcc
 from arraybench.frontends.features.server import with_derivatives
@@ -29,7 +29,9 @@ def test_both_etsi_programs_are_matched(shared, number):
 @pytest.mark.parametrize("level", [0, 1e-20, 1, 1e20])
 def test_any_length_and_level_is_finite(random, kind, samples, level):
     features = extract_features(level * random.normal(size=samples), kind)
-    assert features.shape[1] == (14 if kind.endswith("static") else 39)
+    assert features.shape[1] == (
+        14 if kind.endswith("static") else 65 if kind == "phonetic" else 39
+    )
     assert np.isfinite(features).all()
     if kind == "afe":
         assert len(features) == max(samples // 80 - 6, 0)
@@ -118,16 +120,19 @@ def test_psf_is_that_librarys_mfcc(random):
     np.testing.assert_allclose(extract_features(waveform, "psf")[:, :13], theirs, atol=1e-4)
 
 
-def test_phonetic_features_wait_as_long_as_they_say(random):
-    waveform, cut = random.normal(0, 0.03, 8000), 4000
-    changed = np.concatenate([waveform[:cut], 10 * waveform[cut:]])
-    before, after = (extract_features(w, "phonetic") for w in (waveform, changed))
-    first = np.flatnonzero(abs(before - after).max(axis=1) > 1e-4)[0]
-    assert (cut - 80 * first) / 8 == pytest.approx(phonetic.LOOK_AHEAD_MS - 10, abs=10)
+def test_phonetic_features_are_the_afes_and_more_and_wait_no_longer(random):
+    waveform = random.normal(0, 0.03, 8000)
+    before = extract_features(waveform, "phonetic")
+    np.testing.assert_array_equal(before[:, 26:], extract_features(waveform, "afe"))
+    for cut in 4000, 4079, 4159:
+        after = extract_features(np.concatenate([waveform[:cut], 10 * waveform[cut:]]), "phonetic")
+        changed = abs(before - after) > 1e-4
+        network, afe = (part.any(axis=1).argmax() for part in np.hsplit(changed, [26]))
+        assert 0 < afe <= network
 
 
 @pytest.mark.parametrize("gain", [0.01, 30])
-def test_phonetic_features_ignore_the_recordings_gain(random, gain):
+def test_the_phonetic_network_ignores_the_recordings_gain(random, gain):
     waveform = random.normal(0, 0.03, 8000) * np.repeat([0.2, 1, 0.5, 0.2], 2000)
-    wanted = extract_features(waveform, "phonetic")
-    np.testing.assert_allclose(extract_features(gain * waveform, "phonetic"), wanted, atol=0.01)
+    plain, scaled = (extract_features(w, "phonetic")[:, :26] for w in (waveform, gain * waveform))
+    np.testing.assert_allclose(scaled, plain, atol=0.01)
