@@ -9,6 +9,7 @@ import numpy as np
 import scipy.linalg  # noqa: F401 - kernels multiply with its BLAS, which thread limits must find
 
 from arraybench.arrays import Floats, Integers
+from arraybench.errors import UserError
 from arraybench.kernels import kernel
 from arraybench.recognizer.models import ModelSet
 
@@ -31,6 +32,7 @@ class Gaussians(NamedTuple):
     """Subtracted from frames and means alike, lest an offset cost float32 its precision."""
 
     @classmethod
+    @np.errstate(over="ignore", invalid="ignore")  # Scoring refuses what is not finite.
     def of(cls, models: ModelSet) -> "Gaussians":
         """Those of every state of a model set."""
         mixtures = models.mixtures
@@ -48,6 +50,8 @@ class Gaussians(NamedTuple):
         """(states, frames), of (frames, columns) features."""
         every_state = np.array([[0, len(self.bounds) - 1]])
         fits = score(self, np.require(features, np.float32, ("C", "W")), every_state, len(features))
+        if not np.isfinite(fits.scores).all():
+            raise UserError("The features or the models hold values too extreme to score.")
         return np.asarray(np.log(fits.likelihoods[0]) + fits.peaks)
 
 

@@ -21,7 +21,10 @@ MAX_TRELLIS = 50_000_000
 
 _SELF_LOOP = 0.6
 _VARIANCE_FLOOR = 0.01
-_LEAST_VARIANCE = 1e-6
+_STEADY = 1e-12
+"""A column is constant if its variance is at most this share of its power."""
+_POWERS = (1e-24, 1e24)
+"""The mean squares that single precision can score."""
 _LEADING_SILENCE, _TRAILING_SILENCE = 25, 18
 _SILENCE_JUMP = 0.2
 _PAUSE_SELF_LOOP, _PAUSE_SKIP = 0.5, 0.3
@@ -97,7 +100,7 @@ def _usable(examples: Sequence[Example]) -> list[Example]:
 
 def flat_start(examples: Sequence[Example]) -> ModelSet:
     """Words start alike. `sil` starts from the utterances' ends, or words swallow the pauses."""
-    overall = _gaussian((example.features for example in examples), _LEAST_VARIANCE)
+    overall = _with_wide_constants(_gaussian((example.features for example in examples), 0))
     floor = _VARIANCE_FLOOR * overall.variances[0]
     ends = (slice(_LEADING_SILENCE), slice(-_TRAILING_SILENCE, None))
     silence = _gaussian((example.features[end] for example in examples for end in ends), floor)
@@ -119,6 +122,16 @@ def _gaussian(pieces: Iterable[Floats], floor: Floats | float) -> Mixture:
         squares = squares + np.einsum("tc,tc->c", precise, precise)
     mean = total / frames
     return Mixture(np.ones(1), mean[None], np.maximum(squares / frames - mean**2, floor)[None])
+
+
+def _with_wide_constants(overall: Mixture) -> Mixture:
+    """Features may have any scale. A constant column gets a floor so high that it has no say."""
+    powers = overall.variances + overall.means**2
+    if powers.max() > _POWERS[1]:
+        raise UserError(f"The features reach {powers.max() ** 0.5:.0e}. Scale them down.")
+    constant = overall.variances <= _STEADY * powers + _POWERS[0]
+    wide = np.maximum(powers, 1) / _VARIANCE_FLOOR
+    return replace(overall, variances=np.where(constant, wide, overall.variances))
 
 
 def _left_to_right(first_mixture: int, states: int) -> Hmm:

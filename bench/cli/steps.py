@@ -28,7 +28,7 @@ def features(
     source: Annotated[Path, Argument(help="An audio file, or a .scp list of them.")],
     target: Annotated[Path, Argument(help="A .npy, .htk or .ark file, or a folder.")],
     kind: Annotated[
-        str, Option(help="afe, afe-dropped, afe-static, mfcc, mfcc-static or psf.")
+        str, Option(help="afe, afe-dropped, afe-static, mfcc, mfcc-static, psf or phonetic.")
     ] = "afe",
     channel: Annotated[int | None, Option(help="The channel to take, from 0.")] = None,
     jobs: options.Jobs = None,

@@ -13,6 +13,7 @@ from arraybench.bench.running.enhancer import Input, Output, Profile
 from arraybench.bench.running.keys import code_key, key
 from arraybench.bench.running.loading import fit_enhancer, load_enhancer, plugin_name
 from arraybench.bench.running.protocol import FrontendError, Watch
+from arraybench.errors import UserError
 from arraybench.frontends import Lesson, Oracle, Setup
 from arraybench.frontends.features import extract_features
 from arraybench.frontends.features.kinds import PHONETIC
@@ -172,7 +173,11 @@ class Decode(_ChainTask):
 
         def words(features: Floats) -> str:
             check_columns(features, self.models.columns)
-            return " ".join(spoken_words(label.name for label in decoder.decode(features)))
+            try:
+                labels = decoder.decode(features)
+            except UserError as error:
+                raise FrontendError(f"in decoding its output. {error}") from None
+            return " ".join(spoken_words(label.name for label in labels))
 
         outputs = self.chain.run(self.batches, watch)
         return [(list(map(words, streams)), speed) for streams, speed in outputs]

@@ -15,6 +15,8 @@ from arraybench.files import MAX_BYTES, replacing
 from arraybench.frontends.features import FRAME_PERIOD
 from arraybench.recognizer.parameter_files import read_parameters, write_parameters
 
+_LARGEST = np.finfo(np.float32).max
+
 
 def read_features(path: Path) -> tuple[Floats, float]:
     """The (frames, columns) features in a .npy or HTK file, and their period in seconds."""
@@ -27,7 +29,7 @@ def read_features(path: Path) -> tuple[Floats, float]:
         raise UserError(f"Cannot read {path} as a NumPy array: {error}") from error
     if stored.nbytes > MAX_BYTES:
         raise UserError(f"{path} holds over {MAX_BYTES / 1e6:g} MB of features. Split it.")
-    if stored.ndim != 2 or stored.dtype.kind != "f" or not np.isfinite(stored).all():
+    if stored.ndim != 2 or stored.dtype.kind != "f" or not (abs(stored) <= _LARGEST).all():
         raise UserError(f"{path} must hold finite floats shaped (frames, columns).")
     return np.array(stored, np.float32), FRAME_PERIOD
 

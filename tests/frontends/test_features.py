@@ -29,9 +29,7 @@ def test_both_etsi_programs_are_matched(shared, number):
 @pytest.mark.parametrize("level", [0, 1e-20, 1, 1e20])
 def test_any_length_and_level_is_finite(random, kind, samples, level):
     features = extract_features(level * random.normal(size=samples), kind)
-    assert features.shape[1] == (
-        14 if kind.endswith("static") else 65 if kind == "phonetic" else 39
-    )
+    assert features.shape[1] == {"afe-static": 14, "mfcc-static": 14, "phonetic": 65}.get(kind, 39)
     assert np.isfinite(features).all()
     if kind == "afe":
         assert len(features) == max(samples // 80 - 6, 0)

@@ -75,6 +75,29 @@ def test_a_large_offset_costs_no_precision(training):
     assert shifted.log_likelihoods[-1] == pytest.approx(training.log_likelihoods[-1], abs=0.01)
 
 
+@pytest.mark.parametrize("scale", [1e-9, 1e9])
+def test_the_scale_of_the_features_makes_no_difference(training, scale):
+    scaled = train([Example(scale * e.features, e.words) for e in utterances(0, 60)])
+    wanted = training.log_likelihoods[-1] - 4 * np.log(scale)
+    assert scaled.log_likelihoods[-1] == pytest.approx(wanted, abs=0.01)
+
+
+def test_a_column_that_was_constant_in_training_has_no_say():
+    def with_column(examples, value):
+        return [Example(np.insert(e.features, 0, value, axis=1), e.words) for e in examples]
+
+    models = train(with_column(utterances(0, 60), 0.1)).models
+    assert all(recognized(models, new) == new.words for new in with_column(utterances(1, 20), 9))
+
+
+def test_features_beyond_single_precision_are_refused(training):
+    huge = [Example(1e25 * e.features, e.words) for e in utterances(0, 9)]
+    with pytest.raises(UserError, match="Scale them down"):
+        train(huge)
+    with pytest.raises(UserError, match="too extreme"):
+        recognized(training.models, huge[0])
+
+
 def test_digital_silence_and_a_constant_column_give_finite_models():
     examples = [
         Example(np.pad(example.features, ((0, 0), (0, 1))), example.words)
