@@ -20,7 +20,7 @@ METHOD = (
     "speakers. A rank is one more than the number of entries that are significantly better, so "
     "many entries can share one. The tests are paired by speaker, and corrected for their number "
     "by Holm's method. Bounds know the truth and are not ranked. Speed is in times real time, on "
-    "one core of the entrant's machine."
+    "one core of the entrant's machine, without the features that follow a waveform."
 )
 _VERDICTS = {1: "better", 0: "undecided", -1: "worse"}
 _HEADER = (
