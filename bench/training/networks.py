@@ -19,7 +19,7 @@ NETWORKS = {
     "pdas-plain": (256, 12),
     "pdas-weighted": (48, 80),
     "masks": (160, 200),
-    "phonetic": (256, 95),
+    "phonetic": (256, 120),
 }
 """The width and the rounds of each, as shipped. `pdas-plain` lacks the artificial structure."""
 MAX_WIDTH = 8192
