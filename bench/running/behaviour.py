@@ -24,6 +24,7 @@ _LONGEST_LOOK_AHEAD = SAMPLE_RATE
 _UNCHANGED = 1e-4
 """Of the output's RMS. Smaller differences are rounding."""
 _LINEAR = 1e-2
+_REPEATS = 3
 
 _TONES = (500, 1000, 2000, 3500)
 _TONE_SAMPLES = 800
@@ -45,27 +46,28 @@ class Measure:
     def run(self, watch: Watch) -> Behaviour:
         enhancer = load_enhancer(self.spec, watch, self.fitted)
         audio, truth = probe_scene(self.setup)
+
+        def outputs(*signals: Floats) -> list[Floats]:
+            inputs = (Input(f"probe{number}", signal) for number, signal in enumerate(signals))
+            return [output.streams[0] for output in enhancer.enhance(inputs, self.setup, watch)]
+
+        futures = [_other_future(audio, cut) for cut in _CUTS]
+        if enhancer.declaration.output == "features":
+            # Frames may be missing at the end, so only two lengths tell how far apart they are.
+            longer, plain, *changed = outputs(np.tile(audio, 1 + _REPEATS), audio, *futures)
+            hop = round(_REPEATS * audio.shape[1] / max(len(longer) - len(plain), 1))
+            return Behaviour(look_ahead_ms=_look_ahead_ms(plain, changed, hop))
+
         azimuths, tones = _tones_from_all_sides(self.setup)
         tones = np.pad(tones, ((0, 0), (0, max(audio.shape[1] - tones.shape[1], 0))))
         long_audio = np.pad(audio, ((0, 0), (0, tones.shape[1] - audio.shape[1])), mode="wrap")
-        futures = [_other_future(audio, cut) for cut in _CUTS]
-        signals = [tones, long_audio, tones + long_audio, audio, *futures]
-        inputs = (Input(f"probe{number}", signal) for number, signal in enumerate(signals))
-        of_tones, of_audio, of_both, plain, *changed = (
-            output.streams[0] for output in enhancer.enhance(inputs, self.setup, watch)
+        of_tones, of_audio, of_both, plain, *changed = outputs(
+            tones, long_audio, tones + long_audio, audio, *futures
         )
-
-        reach = max(
-            cut - _first_change(plain, output) * audio.shape[1]
-            for cut, output in zip(_CUTS, changed, strict=True)
-        )
-        is_waveform = enhancer.declaration.output == "waveform"
-        # A front-end that delays its output has seen that much more of the future.
-        reach += delay(plain, np.asarray(truth.speech)[0]) if is_waveform else 0
-        look_ahead = max(round(1000 * reach / SAMPLE_RATE), 0)
-        is_fixed = is_waveform and _rms(of_both - of_tones - of_audio) < _LINEAR * _rms(of_tones)
+        lag = delay(plain, np.asarray(truth.speech)[0])
+        is_fixed = _rms(of_both - of_tones - of_audio) < _LINEAR * _rms(of_tones)
         return Behaviour(
-            look_ahead_ms=look_ahead if reach < _LONGEST_LOOK_AHEAD else None,
+            look_ahead_ms=_look_ahead_ms(plain, changed, lag=lag),
             beam_pattern=_pattern(azimuths, of_tones) if is_fixed and len(audio) > 1 else None,
         )
 
@@ -86,11 +88,19 @@ def _other_future(audio: Floats, cut: int) -> Floats:
     return changed
 
 
-def _first_change(before: Floats, after: Floats) -> float:
-    """As a share of the length, so that it serves for samples and for frames."""
+def _look_ahead_ms(plain: Floats, changed: list[Floats], hop: int = 1, lag: int = 0) -> int | None:
+    """A front-end whose output lags has seen that much more of the future."""
+    reach = lag + max(
+        cut - hop * _first_change(plain, output) for cut, output in zip(_CUTS, changed, strict=True)
+    )
+    return max(round(1000 * reach / SAMPLE_RATE), 0) if reach < _LONGEST_LOOK_AHEAD else None
+
+
+def _first_change(before: Floats, after: Floats) -> int:
+    """A sample or a frame."""
     length = min(len(before), len(after))
     differs = abs(before[:length] - after[:length]) > _UNCHANGED * _rms(before)
-    return float(np.nonzero(differs)[0].min(initial=length)) / max(len(before), 1)
+    return int(np.nonzero(differs)[0].min(initial=length))
 
 
 def _rms(signal: Floats) -> float:

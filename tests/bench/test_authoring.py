@@ -84,6 +84,13 @@ def test_look_ahead_is_measured(cli, plugin, body, look_ahead):
     assert out.strip().endswith(look_ahead)
 
 
+@pytest.mark.parametrize(("window", "hop"), [(200, 80), (800, 80), (512, 128)])
+def test_the_look_ahead_of_features_counts_from_each_frames_start(plugin, window, hop):
+    body = f"return np.lib.stride_tricks.sliding_window_view(audio[0], {window})[::{hop}]"
+    *_, finding = bench.check(plugin("mine", body, declared='output="features", microphones=[4]'))
+    assert int(finding.detail.removesuffix(" ms")) == pytest.approx(window / 8, abs=2)
+
+
 def test_a_program_with_a_list_starts_once_and_equals_the_same_in_python(quick, plugin, here):
     same = plugin("inside", "return np.pad(audio[0, :-40], (0, 40))")
     rows = quick(program(here, "list", "{list}"), same)
