@@ -104,4 +104,4 @@ def test_tandem_learns_from_the_track_and_stands_in_its_own_division(here):
     mono, tandem = outcome.entries
     assert (tandem.division, tandem.features) == ("learning", "own")
     assert tandem.counts.wer < mono.counts.wer
-    assert tandem.behaviour.look_ahead_ms <= 150  # That includes the AFE's own.
+    assert tandem.behaviour.look_ahead_ms <= 100
