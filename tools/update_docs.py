@@ -42,7 +42,7 @@ def headline() -> str:
         cut = standing.reduction
         return (
             f"{standing.wer.value:.1f}",
-            f"{cut.value:.0f} ({cut.low:.0f} to {cut.high:.0f})" if cut else "",
+            f"{cut.value:.0f} ({cut.low:z.0f} to {cut.high:.0f})" if cut else "",
         )
 
     header = ("Front-end", *(title for speech in SPEECH for title in (speech, "Reduction")))

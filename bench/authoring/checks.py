@@ -183,7 +183,7 @@ class _Checker:
                 f"The speech comes out {gain:+.0f} dB from where it went in, and the recognizer "
                 "hears levels. Keep the scale of ±1, and a gain near 1 towards the talker."
             )
-        return f"{gain:+.1f} dB"
+        return f"{gain:+z.1f} dB"
 
     def _delay(self) -> str:
         milliseconds = 1000 * delay(self._first.streams[0], self._speech.audio[0]) / SAMPLE_RATE

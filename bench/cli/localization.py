@@ -46,7 +46,7 @@ def localize(
         print("No estimate: no talker stands out, or a microphone is dead.")
     else:
         coverage = 100 * (bearings.confidence > 0).mean()
-        print(f"Azimuth {bearings.azimuth:.1f} degrees, found {coverage:.0f} % of the time.")
+        print(f"Azimuth {bearings.azimuth:z.1f} degrees, found {coverage:.0f} % of the time.")
 
 
 @commands.command()
@@ -80,7 +80,7 @@ def score_localizers(
     for speech_only, title in (True, "Frames with speech"), (False, "All frames"):
         rows = [
             (
-                row.group + ("" if row.truth is None else f", at {row.truth:.1f}"),
+                row.group + ("" if row.truth is None else f", at {row.truth:z.1f}"),
                 row.method,
                 *(
                     f"{x:.1f}"

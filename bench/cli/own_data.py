@@ -105,7 +105,7 @@ def responses(
         for channel, error in enumerate(measurement.error_db)
     )
     print_table(("Channel", "Quality", "Error"), rows, text_columns=2)
-    print(f"\nWrote {output}, with a clock drift of {measurement.drift_ppm:+.1f} ppm undone.")
+    print(f"\nWrote {output}, with a clock drift of {measurement.drift_ppm:+z.1f} ppm undone.")
 
 
 @commands.command()
@@ -120,9 +120,9 @@ def inspect(
         (
             facts.name,
             "-" if facts.rt60 is None else f"{facts.rt60:.2f} s",
-            " ".join(f"{level:.1f}" for level in facts.levels_db),
+            " ".join(f"{level:z.1f}" for level in facts.levels_db),
             *(
-                " ".join(f"{1e6 * d:.0f}" for d in ds)
+                " ".join(f"{1e6 * d:z.0f}" for d in ds)
                 for ds in (facts.delays, facts.expected_delays)
             ),
         )
@@ -130,7 +130,7 @@ def inspect(
     )
     print_table(("Responses", "RT60", "Levels (dB)", "Delays (µs)", "By geometry (µs)"), responses)
     print()
-    noises = ((n.name, f"{n.level_db:.1f} dB", f"{n.misfit():.2f}") for n in inspection.noises)
+    noises = ((n.name, f"{n.level_db:z.1f} dB", f"{n.misfit():.2f}") for n in inspection.noises)
     print_table(("Noise", "Level", "Coherence off the sinc curve"), noises)
     warnings = inspection.warnings()
     print("\n" + "\n".join(warnings or ["The responses fit the geometry."]))

@@ -75,4 +75,4 @@ def counts_json(counts: "ErrorCounts") -> dict[str, int | float | None]:
 
 
 def percent(value: float | None) -> str:
-    return "-" if value is None else f"{value:.1f} %"
+    return "-" if value is None else f"{value:z.1f} %"

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from arraybench.audio import SAMPLE_RATE
-from arraybench.bench.reports.plotting import short, styled_figure
+from arraybench.bench.reports.plotting import plain_log_ticks, short, styled_figure
 from arraybench.bench.reports.signal_figures import draw_coherence
 from arraybench.coherence import mean_over_pairs
 from arraybench.corpora.inspection import STFT, Inspection, decay_powers
@@ -40,6 +40,7 @@ def environment_figure(inspection: Inspection) -> Figure:
                 frequencies, noise.spectrum_db[1:], f"C{number}", label=short(noise.name)
             )
         spectrum.set(xlabel="Frequency (Hz)", ylabel="Noise spectrum (dB)")
+        plain_log_ticks(spectrum)
         for axes in decay, spectrum:
             axes.grid()
             axes.legend()

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.rcsetup
+import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from arraybench.errors import UserError
@@ -40,6 +42,14 @@ def styled_figure(height: float = 3.2, width: float = 5.2) -> Iterator[Figure]:
     """A figure to draw on inside the block. Sizes are in inches."""
     with matplotlib.rc_context(_STYLE):
         yield Figure((width, height), layout="constrained")
+
+
+def plain_log_ticks(axes: Axes) -> None:
+    """Label whole decades of x. Matplotlib's own labels are formulas, which our style turns off."""
+    low, high = np.log10(axes.get_xlim())
+    decades = 10.0 ** np.arange(np.floor(low), np.ceil(high) + 1)
+    axes.set_xticks(decades, [f"{decade:g}" for decade in decades])
+    axes.minorticks_off()
 
 
 def rendered(figure: Figure, suffix: str) -> bytes:

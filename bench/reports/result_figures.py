@@ -10,7 +10,13 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
-from arraybench.bench.reports.plotting import COLOURS, MARKERS, short, styled_figure
+from arraybench.bench.reports.plotting import (
+    COLOURS,
+    MARKERS,
+    plain_log_ticks,
+    short,
+    styled_figure,
+)
 from arraybench.bench.results.ranking import REAL_TIME_MS, Board, Standing
 from arraybench.bench.results.references import Reference, References
 from arraybench.corpora.speech import DIGITS
@@ -147,10 +153,7 @@ class ResultFigures:
             left.set_xticks([*ticks, whole], [*map(str, ticks), "whole"])
             left.set(xlabel="Look-ahead (ms)", ylabel=_WER)
             right.set(xlabel="Computing (ms per second)", xscale="log")
-            low, high = np.log10(right.get_xlim())
-            decades = 10.0 ** np.arange(np.floor(low), np.ceil(high) + 1)
-            right.set_xticks(decades, [f"{decade:g}" for decade in decades])
-            right.minorticks_off()
+            plain_log_ticks(right)
             names = [short(standing.entry.title) for standing in standings]
             figure.legend(right.lines, names, loc="outside lower center", ncols=2)
         return figure

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -131,6 +133,7 @@ def test_inspection_finds_swapped_channels(cli, here, order, mouth, phrase):
         'noises.road = { field = "recorded", recording = "noise.wav" }'
     )
     assert phrase in cli("inspect", "mine.toml", "--plot", "a.svg", status=1).out
+    assert "mathdefault" not in Path("a.svg").read_text()
     assert (here / "a.svg").exists()
 
 
