@@ -1,5 +1,6 @@
 """The one way in which hot loops are compiled."""
 
+import pickle
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -33,6 +34,12 @@ class _Kernel:
         self._function = function
 
     def __call__(self, *arguments: Any) -> Any:
+        try:
+            return self._compiled(*arguments)
+        except OSError:  # It is compiled, but the disk has no room for it.
+            pass
+        except (EOFError, pickle.UnpicklingError):  # numba's files are damaged.
+            self._compiled.recompile()
         return self._compiled(*arguments)
 
     @cached_property
