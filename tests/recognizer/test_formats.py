@@ -40,6 +40,7 @@ def test_macros_are_shared_and_stay_so():
         ("1 2.0", "1 -2.0", "variances must be above 0"),
         ("1 0.5", "1 nan", "line 2: expected 1 finite numbers"),
         (".6 .4", ".6 .6", "sum to 1"),
+        (".6 .4", "1e308 1e308", "sum to 1"),
         ("<TransP> 3", "<TransP> 999999999", "line 3: expected"),
         ('~t "loop" <T', '~t "other" <T', "'loop' is not defined"),
         ("<Variance>", "<InvCovar>", "expected <VARIANCE>"),
