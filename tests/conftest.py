@@ -7,6 +7,7 @@ from pathlib import Path
 import hypothesis
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 from arraybench.bench.cli.main import main
 from arraybench.frontends import Setup
@@ -17,6 +18,14 @@ hypothesis.settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
 SHARED = Path(os.environ.get("ARRAYBENCH_SHARED", ROOT.parent / "shared"))
+
+
+def pytest_configure(config):
+    """Each of several test processes keeps to its share of the cores, or all would fight."""
+    if (worker := getattr(config, "workerinput", None)) and hasattr(os, "sched_setaffinity"):
+        cores, number = sorted(os.sched_getaffinity(0)), int(worker["workerid"].removeprefix("gw"))
+        os.sched_setaffinity(0, cores[number :: worker["workercount"]] or cores)
+        threadpool_limits(1)
 
 
 @pytest.fixture(scope="session", autouse=True)

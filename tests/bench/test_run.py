@@ -64,7 +64,8 @@ def test_each_faulty_plugin_fails_alone(cli, plugin, quick):
     broken = plugin("broken", MEAN, top="import no_such_module")
     rude = plugin("rude", "print('hello'); os.write(1, b'!'); audio *= 40; return audio[0] / 40")
     wanted = quick("das")["das"]
-    outcome = cli("run", *faults, broken, rude, "das", "--size", "quick", "--timeout", 2, "--json")
+    options = "--size", "quick", "--timeout", 2, "--jobs", 2, "--json"
+    outcome = cli("run", *faults, broken, rude, "das", *options)
 
     assert outcome.status == 1
     assert [row["frontend"] for row in outcome.json] == ["mono", "rude", "das"]
