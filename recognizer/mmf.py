@@ -174,7 +174,8 @@ class _Parser:
         return transitions
 
     def _check_probabilities(self, rows: Floats, what: str) -> None:
-        if (rows < 0).any() or (abs(rows.clip(0, 2).sum(axis=1) - 1) > _SUM_TOLERANCE).any():
+        sums = rows.clip(0, 2).sum(axis=1)  # Huge values would overflow.
+        if (rows < 0).any() or (abs(sums - 1) > _SUM_TOLERANCE).any():
             raise self._error(f"{what} must be probabilities that sum to 1")
 
     def _variances(self) -> Floats:

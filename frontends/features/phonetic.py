@@ -20,7 +20,7 @@ STACKED = 2
 """Frames in each step of the network."""
 INPUTS = STACKED * 2 * BANDS
 LOOK_AHEAD = 2
-"""Steps. The AFE waits longer than that."""
+"""Steps. The AFE waits at least as long."""
 AFE_OFFSET = 1
 """The AFE's frame m is centred on our frame m + 1."""
 PATCH = 5

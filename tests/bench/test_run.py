@@ -115,7 +115,7 @@ def test_mcafe_beats_mono_within_its_look_ahead(here):
     mono, mcafe = bench.run("mcafe", size="quick", recognizer="retrained", report=False).entries
     assert (mcafe.label, mcafe.features) == ("mcafe", "phonetic")
     assert mcafe.counts.wer < mono.counts.wer
-    assert 0 < mcafe.behaviour.look_ahead_ms <= 100
+    assert mcafe.behaviour.look_ahead_ms == pytest.approx(31, abs=2)  # One block of 256 samples.
 
 
 def test_a_hostile_name_stays_inside_the_output_folder(cli, here):
