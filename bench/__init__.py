@@ -16,7 +16,7 @@ _HOMES = {
     "rerun": "curation.rerunning",
     "run_built_ins": "curation.rerunning",
     "verify": "results.verification",
-    "compare": "results.comparison",
+    "compare": "results.pairing",
     "leaderboard": "reports.leaderboard",
     "report": "reports.report",
     "samples": "exchange.samples",

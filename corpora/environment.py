@@ -15,6 +15,9 @@ from arraybench.validation import Record
 
 _CLOSEST_SOURCE = 0.01
 _FARTHEST_TALKER = 20.0
+_REFERENCE_OFFSET = np.array([-0.4, 0, 0.25])
+"""From the mouth: in front of the driver and under the roof, as hands-free microphones are."""
+_WALL_GAP = 0.01
 _SHORTEST_NOISE, _LONGEST_RESPONSE = 2.0, 20.0
 
 
@@ -89,6 +92,8 @@ class Mixing(Record):
     """The levels, and the seconds of noise before and after the speech."""
 
     snr_db: DecibelRange = (0, 20)
+    reference: Point | None = None
+    """In a simulated cabin, the place of the microphone at which SNRs and noise levels hold."""
     speech_level_db: Decibels | None = None
     """Of the clean speech, before its responses. With it nothing is rescaled, and no SNR drawn."""
     lead: SecondsRange = (0.3, 0.6)
@@ -107,7 +112,7 @@ class Noise(Record):
     corners_hz: tuple[Frequency, ...] = Field(default=(), max_length=4)
     """From each, the spectrum falls by another 6 dB per octave."""
     level_db: DecibelRange = (0, 0)
-    """At the microphones, against the other noises. With a speech level, see the docs."""
+    """Against the other noises, or with a speech level in dB of full scale."""
     drift_db: float = Field(default=0, ge=0, le=60)
 
     @model_validator(mode="after")
@@ -165,6 +170,21 @@ class Environment(Record):
         return np.tile(unit, (len(self.array.layout), 1))
 
     @property
+    def reference_microphone(self) -> Floats | None:
+        """Where a cardioid, aimed at the nominal mouth, has the stated SNRs and noise levels.
+
+        It does not follow the array, so a better placement shows. Measured responses have none:
+        there the levels are those at the array.
+        """
+        if self.cabin is None or any(seat.responses for seat in self.seats.values()):
+            return None
+        if self.mixing.reference:
+            return np.array(self.mixing.reference)
+        mouth, size = self.nominal_talker, np.array(self.cabin.size)
+        offset = np.where(mouth + _REFERENCE_OFFSET > 0, 1, -1) * _REFERENCE_OFFSET
+        return np.asarray((mouth + offset).clip(_WALL_GAP, size - _WALL_GAP).round(9))
+
+    @property
     def noises(self) -> list[Noise]:
         """Those of all situations and faults."""
         ambient = [noise for noises in self.situations.values() for noise in noises.values()]
@@ -206,7 +226,9 @@ class Environment(Record):
 
     @model_validator(mode="after")
     def _fits_the_cabin(self) -> Self:
-        microphones = self.array.positions
+        microphones, reference = self.array.positions, self.reference_microphone
+        if self.mixing.reference and reference is None:
+            raise ValueError("mixing.reference is for a cabin in which all seats are simulated")
         for key, centre, spread in self._simulated_sources():
             if self.cabin is None:
                 raise ValueError(f"{key} has no responses, so it needs a [cabin] to simulate them")
@@ -216,6 +238,12 @@ class Environment(Record):
                 raise ValueError(f"{key} is outside the cabin. Give it in metres")
             if (abs(microphones - centre) < spread + _CLOSEST_SOURCE).all(axis=1).any():
                 raise ValueError(f"{key} can touch a microphone. Move them apart")
+            if reference is None:
+                continue
+            if not ((reference > 0) & (reference < self.cabin.size)).all():
+                raise ValueError("mixing.reference is outside the cabin. Give it in metres")
+            if (abs(reference - centre) < spread + _CLOSEST_SOURCE).all():
+                raise ValueError(f"{key} can touch the reference microphone. Set mixing.reference")
         return self
 
     def _simulated_sources(self) -> Iterator[tuple[str, Floats, Floats]]:

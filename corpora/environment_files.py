@@ -1,7 +1,10 @@
 """Reading an environment from TOML: a built-in one by its name, or a user's file."""
 
+import re
+import tomllib
 from collections.abc import Sequence
 from copy import deepcopy
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +16,7 @@ from arraybench.errors import UserError, suggestion
 from arraybench.files import read_toml
 from arraybench.layouts import parse_layout
 from arraybench.progress import Progress, silent
+from arraybench.settings import in_brackets, parse_settings
 from arraybench.validation import validating
 
 BUILT_IN = dict(
@@ -27,14 +31,34 @@ _NAMED_TABLES = {"seats", "noises", "situations", "faults"}
 Table = dict[str, Any]
 
 
+def swept_environments(name: str | Path) -> list[str]:
+    """The environments that a name stands for: several where it sweeps, as in `car[key=1|2]`."""
+    base, sweep = parse_settings(str(name))
+    return [base + in_brackets(settings) for settings in sweep]
+
+
+def environment_title(name: str | Path) -> str:
+    """What results call it: no folder, but its settings."""
+    base, (settings, *_) = parse_settings(str(name))
+    return Path(base).stem.lower() + in_brackets(settings)
+
+
 def load_environment(name: str | Path, progress: Progress = silent) -> Environment:
-    """The environment of this name, or in this file. Audio files are checked, but not read."""
-    path = BUILT_IN.get(str(name).lower(), Path(name))
-    if not path.is_file():
-        raise UserError(
-            f"There is no environment or file '{name}'. {suggestion(str(name), BUILT_IN)}"
-        )
-    table = _read_table(path, (), progress)
+    """The environment of this name, or in this file. Audio files are checked, but not read.
+
+    Settings may follow, as in `car[array.layout=line:2:0.08]`.
+    """
+    base, (settings, *others) = parse_settings(str(name))
+    if others:
+        raise UserError(f"'{name}' names several environments. Only `run` takes a sweep.")
+    file = BUILT_IN.get(base.lower(), Path(base))
+    if not file.is_file():
+        raise UserError(f"There is no environment or file '{base}'. {suggestion(base, BUILT_IN)}")
+    table = _read_table(file, (), progress)
+    for key, text in settings:  # In sorted order, so `noises=false` comes before `noises.NAME`.
+        change = reduce(lambda inner, part: {part: inner}, key.split(".")[::-1], _value(text))
+        table = _merged(table, _prepared(change, Path(key), progress))
+    path = name if settings else file
     for key in table.keys() - {*Environment.model_fields, "noises"}:
         known = [*Environment.model_fields, "noises", "extends"]
         raise UserError(f"{path}: there is no key '{key}'. {suggestion(key, known)}")
@@ -58,12 +82,9 @@ def _read_table(path: Path, heirs: tuple[Path, ...], progress: Progress) -> Tabl
     """The file's keys, laid over those of the environment that it `extends`."""
     if path.resolve() in heirs:
         raise UserError(f"{path} extends itself.")
-    table = _normalised(read_toml(path), path, progress, names_files=False)
-    array = table.get("array")
-    if isinstance(array, dict) and isinstance(array.get("layout"), str):
-        array["layout"] = parse_layout(array["layout"], path.parent).round(9).tolist()
+    table = _prepared(read_toml(path), path, progress)
     if "extends" not in table:
-        return dict(table)
+        return table
     parent = str(table.pop("extends"))
     parent_path = BUILT_IN.get(parent.lower(), path.parent / parent)
     if not parent_path.is_file():
@@ -71,6 +92,24 @@ def _read_table(path: Path, heirs: tuple[Path, ...], progress: Progress) -> Tabl
             f"{path} extends '{parent}', which is no file. {suggestion(parent, BUILT_IN)}"
         )
     return _merged(_read_table(parent_path, (*heirs, path.resolve()), progress), table)
+
+
+def _value(text: str) -> Any:
+    """A setting's value as in TOML, but text needs no quotes, and a list of numbers no brackets."""
+    numbers = re.fullmatch(r"\(?([-+.\d]+([\s,]+[-+.\d]+)+)\)?", text)
+    literal = f"[{','.join(re.split(r'[ ,]+', numbers[1]))}]" if numbers else text
+    try:
+        return tomllib.loads(f"value = {literal}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text
+
+
+def _prepared(written: Table, path: Path, progress: Progress) -> Table:
+    table: Table = _normalised(written, path, progress, names_files=False)
+    array = table.get("array")
+    if isinstance(array, dict) and isinstance(array.get("layout"), str):
+        array["layout"] = parse_layout(array["layout"], path.parent).round(9).tolist()
+    return table
 
 
 def _normalised(value: Any, path: Path, progress: Progress, names_files: bool) -> Any:
@@ -106,7 +145,7 @@ def _merged(base: Table, changes: Table) -> Table:
     return merged
 
 
-def _situations(path: Path, noises: Table, situations: Table | None) -> Table:
+def _situations(path: str | Path, noises: Table, situations: Table | None) -> Table:
     """Each situation holds the common `noises`, with its own changes."""
     situations = situations or {"default": {}}
     for name, changes in situations.items():

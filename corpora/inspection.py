@@ -1,19 +1,23 @@
 """What an environment's responses and noises are like, and whether they fit its geometry."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
-import scipy
 
 from arraybench.arrays import Floats, Integers
 from arraybench.audio import SAMPLE_RATE
 from arraybench.coherence import diffuse_coherence, mean_over_pairs, measured_coherence
 from arraybench.corpora.environment import Environment
 from arraybench.corpora.levels import power
+from arraybench.corpora.meadb import Generator
 from arraybench.corpora.noise import NoiseMaker
+from arraybench.corpora.plan import plan_utterances
 from arraybench.corpora.responses import direct_delays, measured_responses, responses_in
+from arraybench.corpora.reverberation import reverberation_time
+from arraybench.corpora.sources import synthetic
+from arraybench.errors import UserError
 from arraybench.geometry import arrival_delays
 from arraybench.stft import Stft
 
@@ -24,6 +28,8 @@ _DELAY_TOLERANCE = 0.4 / SAMPLE_RATE
 """1.7 cm of path. A mouth that is a few centimetres off stays within it."""
 _COHERENCE_TOLERANCE = 0.1
 _WEAK_DB = 6
+_SNR_SPEAKERS, _SNR_UTTERANCES = 4, 10
+_HOPELESS_SNR_DB = -10
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,12 +70,13 @@ class Inspection:
     positions: Floats
     responses: list[ResponseFacts]
     noises: list[NoiseFacts]
+    snrs: dict[str, tuple[float, float]]
+    """The lowest and the highest at the array in each situation, in dB."""
 
     @classmethod
     def of(cls, environment: Environment) -> "Inspection":
-        return cls(
-            environment.array.positions, list(_responses(environment)), list(_noises(environment))
-        )
+        facts = list(_responses(environment)), list(_noises(environment))
+        return cls(environment.array.positions, *facts, _snrs(environment))
 
     def warnings(self) -> list[str]:
         """What looks like a mistake."""
@@ -85,7 +92,7 @@ class Inspection:
             for facts in self.responses
             if facts.misfit() > _DELAY_TOLERANCE
         ]
-        return warnings + list(self._better_order())
+        return [*warnings, *self._better_order(), *_drowned(self.snrs)]
 
     def _better_order(self) -> Iterator[str]:
         """Delays show swapped channels, unless the talker is broadside. Coherence then may."""
@@ -112,24 +119,35 @@ class Inspection:
                 return
 
 
-def decay_powers(responses: Floats) -> Floats:
-    """The mean square over the channels, without the slow offsets below speech."""
-    highpass = scipy.signal.butter(4, 100, "high", fs=SAMPLE_RATE, output="sos")
-    return np.asarray((scipy.signal.sosfilt(highpass, responses) ** 2).mean(axis=0))
+def check_environment(environment: Environment, name: object) -> None:
+    """Refuse one on which a run would mean nothing."""
+    if environment.mixing.speech_level_db is not None:
+        for fault in _drowned(_snrs(environment)):
+            raise UserError(f"{name}: {fault}")
 
 
-def reverberation_time(responses: Floats) -> float | None:
-    """From the backward-integrated decay between -5 and -35 dB, or -25 dB where noise ends it."""
-    powers = decay_powers(responses)
-    floor = np.median(powers[-max(len(powers) // 10, 1) :])
-    remaining = np.cumsum((powers - floor)[::-1])[::-1]
-    decay = 10 * np.log10(
-        np.minimum.accumulate(remaining / remaining.max(initial=1e-30)).clip(1e-12)
-    )
-    end = -35 if floor * len(powers) < 1e-3 * powers.sum() else -25
-    falling = np.flatnonzero((decay < -5) & (decay > end))
-    slope = np.polyfit(falling / SAMPLE_RATE, decay[falling], 1)[0] if len(falling) > 16 else 0
-    return float(-60 / slope) if slope < 0 else None
+def _drowned(snrs: dict[str, tuple[float, float]]) -> Iterator[str]:
+    if (best := max(high for _, high in snrs.values())) < _HOPELESS_SNR_DB:
+        yield (
+            f"The levels give an SNR of {best:.0f} dB at best, which leaves no speech to "
+            "recognise. With speech_level_db, a noise's level_db is in dB of full scale, or a gain "
+            "on its recording. Lower those, or raise the speech."
+        )
+
+
+def _snrs(environment: Environment) -> dict[str, tuple[float, float]]:
+    """Measured on a few utterances by the embedded voices, with all microphones working."""
+    speech, mixing = synthetic.read(synthetic.FOLDER), environment.mixing
+    speakers = sorted(speech.sexes)[:: len(speech.sexes) // _SNR_SPEAKERS]
+    planned = plan_utterances(speech, speakers, environment, "test", _SNR_UTTERANCES, seed=0)
+    generator, ranges = Generator(environment, seed=0), {}
+    for name in environment.situations:
+        utterances = [replace(u, situation=name, fault=None) for u in planned]
+        excess = [generator.scene(u).snr_db - (u.snr_db or 0) for u in utterances]
+        is_drawn = mixing.speech_level_db is None
+        low, high = np.mean(excess) + mixing.snr_db if is_drawn else (min(excess), max(excess))
+        ranges[name] = float(low), float(high)
+    return ranges
 
 
 def _responses(environment: Environment) -> Iterator[ResponseFacts]:
@@ -154,7 +172,7 @@ def _noises(environment: Environment) -> Iterator[NoiseFacts]:
     theory = diffuse_coherence(environment.array.positions, STFT.frequencies(SAMPLE_RATE))
     for name, noises in environment.situations.items():
         steady = {key: noise.model_copy(update={"chatter": False}) for key, noise in noises.items()}
-        noise = NoiseMaker(environment, _NOISE_SAMPLES, 0, name, "train").total(steady)
+        noise = NoiseMaker(environment, _NOISE_SAMPLES, 0, name, "train").total(steady).audio
         spectra = STFT.analyse(noise)
         spectrum_db = 10 * np.log10((abs(spectra) ** 2).mean(axis=(0, 1)) + 1e-20)
         coherence = measured_coherence(spectra).real

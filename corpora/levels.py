@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from arraybench.arrays import Flags, Floats
+from arraybench.arrays import Complexes, Flags, Floats
 
 _FRAME = 160
 _ACTIVE_RANGE = 10 ** (-30 / 10)
@@ -11,9 +11,9 @@ _MARGIN = 400
 _FADE = np.sin(np.linspace(0, np.pi / 2, 40, dtype=np.float32)) ** 2
 
 
-def power(audio: Floats) -> float:
+def power(audio: Floats | Complexes) -> float:
     """The mean square over all channels and samples."""
-    return float(np.vdot(audio, audio)) / audio.size
+    return float(np.vdot(audio, audio).real) / audio.size
 
 
 def active_power(audio: Floats) -> float:

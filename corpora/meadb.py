@@ -12,7 +12,14 @@ from arraybench.corpora.environment import Environment, Fault
 from arraybench.corpora.levels import active_power, power, without_silence
 from arraybench.corpora.noise import NoiseMaker
 from arraybench.corpora.plan import Utterance
-from arraybench.corpora.responses import convolve, direct_delays, measured_responses, responses_in
+from arraybench.corpora.responses import (
+    convolve,
+    direct_delays,
+    measured_responses,
+    reference_response,
+    responses_in,
+    stacked,
+)
 from arraybench.corpora.speech import Recording
 from arraybench.geometry import arrival_delays
 from arraybench.seeding import generator
@@ -54,29 +61,34 @@ class Generator:
         responses, delays, gains = self._car(utterance)
         clean = clean_signal(utterance, self._word)
         samples = utterance.lead + len(clean) + round(mixing.tail * SAMPLE_RATE)
-        heard = convolve(clean, gains * responses)[:, : samples - utterance.lead]
-        speech = np.zeros((len(heard), samples), np.float32)
-        speech[:, utterance.lead : utterance.lead + heard.shape[1]] = heard
+        heard = convolve(clean, responses)[:, : samples - utterance.lead]
+        images = np.zeros((len(heard), samples), np.float32)
+        images[:, utterance.lead : utterance.lead + heard.shape[1]] = heard
+        speech, at_reference = np.split(images, [len(gains)])
 
         chatter = [self._word(recording) for recording in utterance.chatter]
         maker = NoiseMaker(environment, samples, self._seed, utterance.id, utterance.part, chatter)
-        noise = gains * maker.total(environment.situations[utterance.situation])
+        noise = maker.total(environment.situations[utterance.situation])
 
         # One gain for all channels keeps their differences in level.
         if utterance.snr_db is None:
-            speech *= np.sqrt(
-                10 ** ((mixing.speech_level_db or 0) / 10) / active_power(clean[None])
-            )
+            speech_gain = 10 ** ((mixing.speech_level_db or 0) / 10) / active_power(clean[None])
+            noise_gain = 1.0
         else:
-            speech *= np.sqrt(SPEECH_POWER / active_power(speech))
-            noise *= np.sqrt(SPEECH_POWER / 10 ** (utterance.snr_db / 10) / power(noise))
-        scene = Scene(speech, noise, delays)
+            speech_gain = SPEECH_POWER / active_power(at_reference if len(at_reference) else speech)
+            noise_gain = SPEECH_POWER / 10 ** (utterance.snr_db / 10) / noise.reference_power
+        scene = Scene(
+            speech * (gains * speech_gain**0.5), noise.audio * (gains * noise_gain**0.5), delays
+        )
         if utterance.fault is not None:
             self._break(scene, environment.faults[utterance.fault], maker, utterance)
         return scene
 
     def _car(self, utterance: Utterance) -> tuple[Floats, Floats, Floats]:
-        """Responses, true delays, and (channels, 1) gains. Each speaker has a car of their own."""
+        """Responses, true delays, and (channels, 1) gains. Each speaker has a car of their own.
+
+        The response of the reference microphone, if there is one, follows those of the array.
+        """
         seat, array = self._environment.seats[utterance.seat], self._environment.array
         random = generator(self._seed, utterance.speaker, "talker")
         place = random.uniform(-1, 1, 3)
@@ -88,6 +100,8 @@ class Generator:
             return responses, direct_delays(responses, array.positions), gains
         mouth = seat.mouth + place * seat.spread
         responses = responses_in(self._environment, tuple(mouth))
+        if (reference := reference_response(self._environment, tuple(mouth))) is not None:
+            responses = stacked([*responses, *reference])
         return responses, arrival_delays(array.positions, mouth), gains
 
     def _break(self, scene: Scene, fault: Fault, maker: NoiseMaker, utterance: Utterance) -> None:
@@ -96,7 +110,7 @@ class Generator:
         scene.speech[fault.microphone] *= gain
         scene.noise[fault.microphone] *= gain
         if fault.noise:
-            added = maker.total({"fault": fault.noise})[fault.microphone]
+            added = maker.total({"fault": fault.noise}).audio[fault.microphone]
             scene.noise[fault.microphone] += added * np.sqrt(speech_power)
 
 

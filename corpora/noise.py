@@ -12,14 +12,25 @@ from arraybench.audio import SAMPLE_RATE
 from arraybench.coherence import diffuse_coherence
 from arraybench.corpora.environment import Environment, Noise
 from arraybench.corpora.levels import power
-from arraybench.corpora.responses import measured_responses, responses_in
+from arraybench.corpora.responses import measured_responses, reference_response, responses_in
 from arraybench.errors import UserError
+from arraybench.rumble import rumble_filter
 from arraybench.seeding import generator
 
 _BANDS = 256
 """The diffuse coherence is exact in the middle of each of this many bands."""
 _DRIFT_STEP = SAMPLE_RATE // 2
 """The level takes a new random value after this many samples."""
+_SILENT = 1e-20
+_CARDIOID_DIRECTIVITY = 3
+"""An omnidirectional microphone picks up this many times a cardioid's diffuse noise."""
+
+
+@dataclass(frozen=True, eq=False)
+class NoiseSum:
+    audio: Floats
+    reference_power: float
+    """Its power at the environment's reference microphone, or else at the array."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,37 +45,46 @@ class NoiseMaker:
     """Training and test take different parts of a recording."""
     chatter: Sequence[Floats] = ()
 
-    def total(self, noises: Mapping[str, Noise]) -> Floats:
+    def total(self, noises: Mapping[str, Noise]) -> NoiseSum:
         """The sum of some noises, each at its drawn level."""
         total = np.zeros((len(self.environment.array.layout), self.samples), np.float32)
-        is_calibrated = self.environment.mixing.speech_level_db is not None
+        is_calibrated, levels = self.environment.mixing.speech_level_db is not None, 0.0
         for name, noise in noises.items():
             random = generator(self.seed, self.utterance, "noise", name)
             level = 10 ** (random.uniform(*noise.level_db) / 10)
-            signal = self._signal(noise, random)
-            if noise.drift_db:
-                signal = signal * drift(noise.drift_db, self.samples, random)
-            if not (measured := power(signal)):
+            # These draws come before the signal's, whose number depends on the array.
+            gains = drift(noise.drift_db, self.samples, random) if noise.drift_db else None
+            signal, pickup = self._signal(noise, random)
+            if gains is not None:
+                signal = signal * gains
+            if (measured := power(signal)) < _SILENT:
                 raise UserError(f"The noise '{name}' is digital silence in {self.utterance}.")
-            keeps_level = is_calibrated and noise.recording
-            total += signal * np.float32(np.sqrt(level if keeps_level else level / measured))
-        return total
+            if is_calibrated and noise.recording:
+                level, pickup = level * measured, 1
+            total += signal * np.float32(np.sqrt(level * pickup / measured))
+            levels += level
+        return NoiseSum(total, levels)
 
-    def _signal(self, noise: Noise, random: np.random.Generator) -> Floats:
+    def _signal(self, noise: Noise, random: np.random.Generator) -> tuple[Floats, float]:
+        """Also how much more of its power the array picks up than the reference microphone."""
         if noise.recording and noise.field == "recorded":
-            return noise.recording.pieces(self.part, self.samples, 1, random)
-        positions, responses = self.environment.array.positions, None
+            return noise.recording.pieces(self.part, self.samples, 1, random), 1
+        environment, responses, reference = self.environment, None, None
         if noise.responses:
             responses = measured_responses(noise.responses)
         elif noise.position:
-            responses = responses_in(self.environment, noise.position)
+            responses = responses_in(environment, noise.position)
+            reference = reference_response(environment, noise.position)
+        positions, pickup = environment.array.positions, 1.0
         length = noise_length(max(self.samples, 0 if responses is None else responses.shape[1]))
         spectra = self._spectra(noise, len(positions) if responses is None else 1, length, random)
         if responses is not None:
-            spectra = spectra * _transfer(responses.tobytes(), len(responses), length)
+            source, spectra = spectra, spectra * _transfer(responses, length)
+            if reference is not None:
+                pickup = power(spectra) / power(source * _transfer(reference, length))
         elif noise.field == "diffuse":
-            spectra = make_diffuse(spectra, positions)
-        return np.asarray(scipy.fft.irfft(spectra, length)[:, : self.samples])
+            spectra, pickup = make_diffuse(spectra, positions), _diffuse_pickup(environment)
+        return np.asarray(scipy.fft.irfft(spectra, length)[:, : self.samples]), pickup
 
     def _spectra(
         self, noise: Noise, count: int, length: int, random: np.random.Generator
@@ -127,11 +147,22 @@ def running_speech(
 @lru_cache(maxsize=512)
 def _shape(noise: Noise, length: int) -> Floats:
     frequencies = np.arange(length // 2, dtype=np.float32) * (SAMPLE_RATE / length)
-    return magnitude_response(noise, frequencies)
+    return magnitude_response(noise, frequencies) * rumble_filter(frequencies)
 
 
-@lru_cache(maxsize=64)
-def _transfer(responses: bytes, channels: int, length: int) -> Complexes:
+def _diffuse_pickup(environment: Environment) -> float:
+    """A calibrated level is the microphones' own, whatever their pattern."""
+    is_relative = environment.mixing.speech_level_db is None
+    is_omni = environment.array.pattern == "omni" and environment.reference_microphone is not None
+    return _CARDIOID_DIRECTIVITY if is_omni and is_relative else 1
+
+
+def _transfer(responses: Floats, length: int) -> Complexes:
+    return _transfer_of_bytes(responses.tobytes(), len(responses), length)
+
+
+@lru_cache(maxsize=128)
+def _transfer_of_bytes(responses: bytes, channels: int, length: int) -> Complexes:
     taps = np.frombuffer(responses, np.float32).reshape(channels, -1)
     return np.asarray(scipy.fft.rfft(taps, length)[:, :-1])
 

@@ -1,7 +1,7 @@
 """The utterances of a corpus, before any audio is made: who says what, where, in which noise."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import cycle, zip_longest
 from typing import TypeVar
 
@@ -16,6 +16,8 @@ from arraybench.transcripts import Words
 SIZES = {"quick": (200, 100), "paper": (1016, 428), "large": (2032, 2140)}
 """Training and test utterances."""
 
+_TRAINING_SNRS_DB = (-5, 20)
+_CLEAN_SHARE, _CLEAN_SNR_DB = 0.1, 60.0
 _LONGEST_STRING = 7
 _CHATTER_RECORDINGS = 5
 _LONGEST_GAP = round(0.15 * SAMPLE_RATE)
@@ -88,6 +90,14 @@ def plan_utterances(
             )
         )
     return sorted(utterances, key=lambda utterance: utterance.id)
+
+
+def at_training_snr(utterance: Utterance, seed: int) -> Utterance:
+    """As the recognizer trains on it. Some of its speech is clean, whatever the environment."""
+    random = generator(seed, utterance.id, "training SNR")
+    is_clean = random.random() < _CLEAN_SHARE
+    snr_db = _CLEAN_SNR_DB if is_clean else round(random.uniform(*_TRAINING_SNRS_DB), 2)
+    return replace(utterance, snr_db=snr_db)
 
 
 def _recordings(

@@ -1,6 +1,8 @@
 """Impulse responses, (channels, taps), and their use."""
 
+from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import scipy
@@ -9,6 +11,7 @@ from arraybench.arrays import Floats
 from arraybench.audio import SAMPLE_RATE
 from arraybench.corpora.cabin import Cabin
 from arraybench.corpora.environment import Environment, Pattern
+from arraybench.corpora.reverberation import reverberation_time
 from arraybench.corpora.sounds import Sound
 from arraybench.errors import UserError
 from arraybench.geometry import SPEED_OF_SOUND, Point, distances
@@ -20,6 +23,7 @@ _RINGING = 100
 """Samples before the direct sound in which a resampled response is not yet silent."""
 _DIRECT_REACH = 8
 _DELAY_FFT, _OVERSAMPLING = 256, 16
+_CALIBRATION_STEPS, _RT60_TOLERANCE = 3, 0.05
 
 
 def simulate_responses(
@@ -29,13 +33,17 @@ def simulate_responses(
     orientations: Floats,
     pattern: Pattern = "omni",
     order: int | None = None,
+    absorption: float | None = None,
 ) -> Floats:
-    """By the image method. `order` limits the reflections, which else fill the reverberation."""
+    """By the image method. `order` limits the reflections, which else fill the reverberation.
+
+    The walls' `absorption` is by default that of Sabine's formula.
+    """
     import pyroomacoustics
 
     # Threads would sum the images in an order that depends on their number.
     pyroomacoustics.constants.set("num_threads", 1)
-    walls = pyroomacoustics.Material(cabin.shortest_rt60 / cabin.rt60)
+    walls = pyroomacoustics.Material(absorption or cabin.shortest_rt60 / cabin.rt60)
     room = pyroomacoustics.ShoeBox(
         cabin.size,
         fs=SAMPLE_RATE,
@@ -46,18 +54,28 @@ def simulate_responses(
     cardioids = [pyroomacoustics.directivities.Cardioid(aim) for aim in orientations]
     room.add_microphone_array(positions.T, directivity=cardioids if pattern == "cardioid" else None)
     room.compute_rir()
-    taps = max(len(response) for (response,) in room.rir)
-    padded = [np.pad(response, (0, taps - len(response))) for (response,) in room.rir]
-    return np.array(padded, np.float32)
+    return stacked([response for (response,) in room.rir])
+
+
+def stacked(responses: Sequence[Floats]) -> Floats:
+    """Responses of different lengths, as (channels, taps)."""
+    result = np.zeros((len(responses), max(map(len, responses))), np.float32)
+    for row, response in zip(result, responses, strict=True):
+        row[: len(response)] = response
+    return result
 
 
 def responses_in(environment: Environment, source: Point) -> Floats:
     """From a point in an environment to its array."""
-    if environment.cabin is None:
-        raise ValueError("an environment without a cabin has measured responses only")
     array = environment.array
-    placement = (_points(array.positions), _points(environment.orientations))
-    return _remembered(environment.cabin, source, *placement, array.pattern)
+    microphones = _Microphones.of(array.positions, environment.orientations, array.pattern)
+    return _remembered(*_walls(environment), source, microphones)
+
+
+def reference_response(environment: Environment, source: Point) -> Floats | None:
+    """(1, taps), from a point to the environment's reference microphone, if it has one."""
+    reference = _reference_microphone(environment)
+    return None if reference is None else _remembered(*_walls(environment), source, reference)
 
 
 def measured_responses(sound: Sound) -> Floats:
@@ -111,18 +129,52 @@ def _read_responses(sound: Sound, _modified: tuple[int, ...]) -> Floats:
     return responses[:, max(arrival(responses) - _RINGING, 0) :]
 
 
-def _points(rows: Floats) -> tuple[Point, ...]:
-    return tuple((x, y, z) for x, y, z in rows.tolist())
+class _Microphones(NamedTuple):
+    """In a form that a cache can take as a key."""
+
+    positions: tuple[Point, ...]
+    orientations: tuple[Point, ...]
+    pattern: Pattern
+
+    @classmethod
+    def of(cls, positions: Floats, orientations: Floats, pattern: Pattern) -> "_Microphones":
+        points = (tuple((x, y, z) for x, y, z in a.tolist()) for a in (positions, orientations))
+        return cls(next(points), next(points), pattern)
 
 
-@lru_cache(maxsize=256)
-def _remembered(
-    cabin: Cabin,
-    source: Point,
-    positions: tuple[Point, ...],
-    orientations: tuple[Point, ...],
-    pattern: Pattern,
-) -> Floats:
-    return simulate_responses(
-        cabin, np.array(source), np.array(positions), np.array(orientations), pattern
+def _reference_microphone(environment: Environment) -> _Microphones | None:
+    if (position := environment.reference_microphone) is None:
+        return None
+    return _Microphones.of(
+        position[None], (environment.nominal_talker - position)[None], "cardioid"
     )
+
+
+def _walls(environment: Environment) -> tuple[Cabin, float]:
+    """The cabin and its absorption, which does not depend on the array."""
+    if (cabin := environment.cabin) is None:
+        raise ValueError("an environment without a cabin has measured responses only")
+    if (reference := _reference_microphone(environment)) is None:
+        return cabin, cabin.shortest_rt60 / cabin.rt60
+    return cabin, _calibrated_absorption(cabin, tuple(environment.nominal_talker), reference)
+
+
+@lru_cache(maxsize=16)
+def _calibrated_absorption(cabin: Cabin, source: Point, microphones: _Microphones) -> float:
+    """That with which the images decay in the cabin's RT60. Sabine's can miss it by half."""
+    absorption = cabin.shortest_rt60 / cabin.rt60
+    for _ in range(_CALIBRATION_STEPS):
+        measured = reverberation_time(_remembered(cabin, absorption, source, microphones))
+        if not measured or abs(measured / cabin.rt60 - 1) < _RT60_TOLERANCE:
+            break
+        absorption = 1 - (1 - absorption) ** (measured / cabin.rt60)
+    return absorption
+
+
+@lru_cache(maxsize=512)
+def _remembered(
+    cabin: Cabin, absorption: float, source: Point, microphones: _Microphones
+) -> Floats:
+    positions, orientations, pattern = microphones
+    placement = np.array(source), np.array(positions), np.array(orientations)
+    return simulate_responses(cabin, *placement, pattern, absorption=absorption)

@@ -9,6 +9,7 @@ from pydantic import Field
 from arraybench.arrays import Floats
 from arraybench.audio import SAMPLE_RATE, audio_shape, read_channels, resample
 from arraybench.errors import UserError
+from arraybench.rumble import without_rumble
 from arraybench.validation import Record
 
 PARTS = {"train": (0.0, 0.5), "dev": (0.5, 0.7), "test": (0.7, 1.0)}
@@ -55,7 +56,8 @@ class Sound(Record):
 
     def whole(self) -> Floats:
         """(channels, samples) at 8 kHz, with silence around it for the resampler to ring in."""
-        return self._read(0, self.frames, padding=round(_MARGIN * self.rate))
+        padding = round(_MARGIN * self.rate)
+        return resample(np.pad(self._read(0, self.frames), ((0, 0), (padding, padding))), self.rate)
 
     def pieces(self, part: str, samples: int, count: int, random: np.random.Generator) -> Floats:
         """(count * channels, samples) from a part's share, at places as far apart as can be.
@@ -69,16 +71,18 @@ class Sound(Record):
         if last - first >= 2 * needed:
             starts = (first + int(place * (last - first - needed)) for place in places)
             return np.vstack(
-                [self._read(s, s + needed)[:, margin : margin + samples] for s in starts]
+                [self._noise(s, s + needed)[:, margin : margin + samples] for s in starts]
             )
-        share = self._read(first, last)
+        share = self._noise(first, last)
         turn = np.linspace(0, np.pi / 2, margin, dtype=np.float32)
         loop = share[:, :-margin]
         loop[:, :margin] = loop[:, :margin] * np.sin(turn) + share[:, -margin:] * np.cos(turn)
         times = ((places[:, None] * loop.shape[1]).astype(int) + np.arange(samples)) % loop.shape[1]
         return np.vstack([loop[:, row] for row in times])
 
-    def _read(self, start: int, stop: int, padding: int = 0) -> Floats:
+    def _noise(self, start: int, stop: int) -> Floats:
+        return resample(without_rumble(self._read(start, stop), self.rate), self.rate)
+
+    def _read(self, start: int, stop: int) -> Floats:
         audio, _ = read_channels(self.files, start, stop)
-        corrected = audio[list(self.channels)] * np.array(self.gains, np.float32)[:, None]
-        return resample(np.pad(corrected, ((0, 0), (padding, padding))), self.rate)
+        return audio[list(self.channels)] * np.array(self.gains, np.float32)[:, None]

@@ -7,9 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
 from arraybench.arrays import Floats
-from arraybench.audio import Headerless, read_audio, resample
+from arraybench.audio import SAMPLE_RATE, Headerless, read_audio, resample
 from arraybench.errors import UserError
+from arraybench.rumble import without_rumble
 from arraybench.transcripts import Words
 
 DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
@@ -53,10 +56,10 @@ class Recording:
                 f"{self.path} has {len(audio)} channels, but clean speech has one. "
                 "An array's recordings go to --recordings."
             )
-        signal = resample(audio[0], rate)
-        if not signal.any():
+        signal = resample(audio[0] - audio.mean(), rate)
+        if not np.ptp(audio):
             raise UserError(f"{self.path} is silent where '{self.id}' should be. Leave it out.")
-        return signal
+        return without_rumble(signal, SAMPLE_RATE)
 
 
 @dataclass(frozen=True)

@@ -90,7 +90,10 @@ FRONTENDS = Registry(
     "front-end",
     "frontend",
     ("waveform", "features"),
-    ("delay_and_sum", "steered", "beamformers", "weighted_sum", "separation", "mcafe", "tandem"),
+    (
+        *("delay_and_sum", "steered", "beamformers", "weighted_sum", "separation"),
+        *("mcafe", "tandem", "oracle_clean"),
+    ),
     (MONO,),
 )
 LOCALIZERS = Registry(

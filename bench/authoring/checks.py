@@ -14,7 +14,6 @@ from arraybench.bench.running.pool import Pool
 from arraybench.bench.running.probe_signals import probe_scene
 from arraybench.bench.running.protocol import FrontendError, Watch
 from arraybench.bench.running.runner import describe, parse_frontends
-from arraybench.corpora.levels import active_power
 from arraybench.errors import UserError
 from arraybench.frontends import Lesson, Oracle, Setup
 from arraybench.frontends.plugin import Fitted
@@ -24,7 +23,6 @@ from arraybench.layouts import parse_layout
 
 _USUAL_COUNTS = (4, 1, 2, 3, 8)
 _SAME = 1e-4
-_LEVEL_LIMIT_DB = 20
 _DELAY_LIMIT_MS = 50
 
 
@@ -118,7 +116,6 @@ class _Checker:
             "Add a little to the diagonal before inverting a matrix, and to every divisor.",
         )
         if self._profile.declaration.output == "waveform":
-            yield _finding("Level", self._level, "")
             yield _finding("Delay", self._delay, "")
         yield _finding("Speed", self._speed, "")
         if repeatable.passed and self._profile.can_be_probed:
@@ -174,16 +171,6 @@ class _Checker:
         delays = self._setup.nominal_delays
         self._outputs(*(Input(f"'{n}'", a, Oracle(delays, a / 2, a / 2)) for n, a in hard.items()))
         return ""
-
-    def _level(self) -> str:
-        output = self._first.streams[0].astype(float)
-        gain = 10 * np.log10(active_power(output[None]) / active_power(self._speech.audio) + 1e-20)
-        if abs(gain) > _LEVEL_LIMIT_DB:
-            raise _FailedError(
-                f"The speech comes out {gain:+.0f} dB from where it went in, and the recognizer "
-                "hears levels. Keep the scale of ±1, and a gain near 1 towards the talker."
-            )
-        return f"{gain:+z.1f} dB"
 
     def _delay(self) -> str:
         milliseconds = 1000 * delay(self._first.streams[0], self._speech.audio[0]) / SAMPLE_RATE

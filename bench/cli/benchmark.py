@@ -2,6 +2,7 @@
 
 import re
 import sys
+import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,8 +12,7 @@ from typer import Argument, Option
 from arraybench import bench
 from arraybench.bench.cli import options
 from arraybench.bench.cli.terminal import (
-    counts_json,
-    percent,
+    NARROW,
     print_json,
     print_table,
     progress_bar,
@@ -20,9 +20,14 @@ from arraybench.bench.cli.terminal import (
 from arraybench.errors import UserError
 
 if TYPE_CHECKING:
-    from arraybench.bench.running.runner import Run
+    from arraybench.bench.results.outcome import Run
 
 commands = typer.Typer()
+
+_LEGEND = (
+    "Rates are in percent, with 95 % intervals in brackets. The gain is how much less noise the "
+    "reference would need to do as well. A bound knows the truth, and shows what is left to win."
+)
 
 
 @commands.command()
@@ -35,7 +40,14 @@ def run(
         ),
     ] = None,
     speech: options.Speech = "synthetic",
-    environment: options.Environment = "car",
+    environment: Annotated[
+        list[str] | None,
+        Option(
+            help="car, car-seats, car-chatter, car-faults, room, or a TOML file. Settings may "
+            "follow, as in car[array.layout=line:2:0.04|line:4:0.04]. Several are compared.",
+            show_default="car",
+        ),
+    ] = None,
     recordings: Annotated[
         Path | None, Option(help="Real multi-channel recordings, as the test set.")
     ] = None,
@@ -47,6 +59,7 @@ def run(
         Option(help="afe, mfcc, psf or phonetic.", show_default="afe, or the front-end's choice"),
     ] = None,
     channels: Annotated[str | None, Option(help="The microphones to use, as in 1,2.")] = None,
+    against: Annotated[str, Option(help="The front-end to measure the others against.")] = "mono",
     split: options.Split = "test",
     size: options.Size = "paper",
     seed: options.Seed = 0,
@@ -62,11 +75,12 @@ def run(
         outcome = bench.run(
             frontends or (),
             speech=speech,
-            environment=environment,
+            environment=environment or "car",
             recordings=recordings,
             recognizer=recognizer,
             features=features,
             channels=None if channels is None else _channel_numbers(channels),
+            against=against,
             split=split,
             size=size,
             seed=seed,
@@ -78,12 +92,7 @@ def run(
             progress=progress,
         )
     if json:
-        print_json(
-            [
-                {"frontend": e.label, **counts_json(e.counts), "file": str(outcome.file(e))}
-                for e in outcome.entries
-            ]
-        )
+        print_json(outcome.records())
     else:
         _print_results(outcome)
     _print_notes(outcome, to_error=json)
@@ -123,30 +132,22 @@ def _channel_numbers(text: str) -> list[int]:
 
 
 def _print_results(outcome: "Run") -> None:
-    from arraybench.bench.results.collection import best_microphone
-    from arraybench.bench.results.significance import reduction
+    from arraybench.bench.reports.summaries import run_tables
 
-    baseline = outcome.entries[0]
-    best = best_microphone(baseline, outcome.references)
-    rows = (
-        (
-            entry.label + (" (bound)" if entry.frontend.oracle else ""),
-            entry.recognizer,
-            percent(entry.counts.wer),
-            percent(entry.counts.percent(entry.counts.insertions)),
-            percent(entry.counts.percent(entry.counts.deletions)),
-            "" if entry is baseline else percent(reduction(baseline.counts.wer, entry.counts.wer)),
-        )
-        for entry in [*outcome.entries, *([best] if best else [])]
-    )
-    print(f"{outcome.references.track}\n")
-    print_table(("Front-end", "Recognizer", "WER", "INS", "DEL", "Reduction"), rows, text_columns=2)
-    print()
+    for table in run_tables(outcome):
+        print(textwrap.fill(table.title, NARROW), end="\n\n")
+        print_table(table.header, table.rows, table.text_columns, NARROW)
+        print()
+    print(textwrap.fill(_LEGEND, NARROW))
 
 
 def _print_notes(outcome: "Run", to_error: bool) -> None:
+    from arraybench.bench.results.comparison import ONE_SPEAKER
+
     stream = sys.stderr if to_error else sys.stdout
-    print(outcome.references.summary, file=stream)
+    print(textwrap.fill(outcome.references.summary, NARROW), file=stream)
+    if len(outcome.references.speakers) < 2:
+        print(ONE_SPEAKER, file=stream)
     for entry in outcome.entries:
         if entry.left_out_of_training and (entry.is_mono or entry.recognizer == "retrained"):
             print(
@@ -154,7 +155,8 @@ def _print_notes(outcome: "Run", to_error: bool) -> None:
                 "that are shorter than their models.",
                 file=stream,
             )
-    print(f"Entries: {outcome.folder}", file=stream)
+    folder = outcome.folder if len(outcome.tracks) == 1 else outcome.folder.parent
+    print(f"Entries: {folder}", file=stream)
     if outcome.report:
         print(f"Report:  {outcome.report}", file=stream)
     for failure in outcome.failures.values():

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from arraybench import bench
 from arraybench.bench.cli import options
-from arraybench.bench.cli.terminal import print_table, progress_bar
+from arraybench.bench.cli.terminal import print_json, print_table, progress_bar
 from arraybench.errors import choice
 
 commands = typer.Typer()
@@ -22,9 +22,13 @@ Results = Annotated[
 
 
 @commands.command()
-def compare(first: EntryFile, second: EntryFile) -> None:
+def compare(first: EntryFile, second: EntryFile, json: options.Json = False) -> None:
     """Say whether the second entry beats the first."""
-    print(bench.compare(first, second))
+    comparison = bench.compare(first, second)
+    if json:
+        print_json(comparison.record())
+    else:
+        print(comparison)
 
 
 @commands.command()
@@ -70,7 +74,7 @@ def leaderboard(
             table = section.table(board, split_intervals=format == "csv")
             if format == "text":
                 print(table.title)
-                print_table(table.header, table.rows, text_columns=2)
+                print_table(table.header, table.rows, table.text_columns)
                 print()
             else:
                 print(FORMATS[format](table, titled=True))

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +11,9 @@ from arraybench.progress import Progress
 if TYPE_CHECKING:
     from arraybench.recognizer.scoring import ErrorCounts
 
-_FILE_WIDTH = 160
+NARROW = 100
+"""The columns that a run's answer fits."""
+_FILE_WIDTH = 200
 """The width of tables that go to a file or a pipe."""
 
 
@@ -48,22 +50,24 @@ def progress_bar() -> Iterator[Progress]:
 
 
 def print_table(
-    header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1
+    header: Sequence[str],
+    rows: Iterable[Sequence[str]],
+    text_columns: int | Collection[int] = 1,
+    width: int = _FILE_WIDTH,
 ) -> None:
-    """The first columns are text, and the others numbers. No cell is read as markup."""
+    """Some columns, or the first few, are text, and the others numbers. No cell is markup."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    table = Table(box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False, show_edge=False)
+    texts = range(text_columns) if isinstance(text_columns, int) else text_columns
     for index, title in enumerate(header):
-        table.add_column(
-            title, justify="left" if index < text_columns else "right", overflow="fold"
-        )
+        table.add_column(title, justify="left" if index in texts else "right", overflow="fold")
     for row in rows:
         table.add_row(*map(Text, row))
-    Console(width=None if sys.stdout.isatty() else _FILE_WIDTH).print(table)
+    Console(width=min(Console().width, width) if sys.stdout.isatty() else width).print(table)
 
 
 def print_json(value: Any) -> None:

@@ -13,10 +13,11 @@ from arraybench.bench.results.official import (
     official_tracks,
     reproduced_files,
 )
+from arraybench.bench.results.outcome import Run
 from arraybench.bench.results.references import FILE_NAME
-from arraybench.bench.results.track import Track
+from arraybench.bench.results.track import PROTOCOL, Track
 from arraybench.bench.results.verification import Verdict, verify
-from arraybench.bench.running.runner import Run, run
+from arraybench.bench.running.runner import run
 from arraybench.errors import UserError
 from arraybench.progress import Progress, silent
 
@@ -45,8 +46,9 @@ def rerun(
             verdicts.append(verdict)
             continue
         entry = storage.load(file, Entry)
-        if entry.frontend.source.kind == "folder" and not Path(place).is_file():
-            verdicts.append(verdict)  # It stays marked as not reproducible.
+        cannot_run = entry.frontend.source.kind == "folder" or entry.track.protocol != PROTOCOL
+        if cannot_run and not Path(place).is_file():
+            verdicts.append(verdict)  # Its status stays.
             continue
         try:
             _reproduce(entry, Path(source), jobs, progress)
@@ -66,7 +68,7 @@ def run_built_ins(
     """Run the built-in front-ends on every official track, and file them as reproduced."""
     results = Path(results)
     for name, official in official_tracks(results).items():
-        for lineup in official.lineups:
+        for lineup in official.lineups if official.protocol == PROTOCOL else ():
             options = lineup.model_dump(exclude={"frontends"})
             outcome = _run([BASELINE, *lineup.frontends], official, jobs, progress, **options)
             if outcome.references.fingerprint != official.fingerprint:
@@ -95,6 +97,11 @@ def _run(
 
 def _reproduce(entry: Entry, checkout: Path, jobs: int | None, progress: Progress) -> None:
     source = entry.frontend.source
+    if entry.track.protocol != PROTOCOL:
+        raise UserError(
+            f"It is of protocol {entry.track.protocol}, and this version runs protocol {PROTOCOL}. "
+            f"Rerun it with arraybench {entry.versions.get('arraybench', 'of its time')}."
+        )
     if source.kind == "folder":
         raise UserError("It was enhanced elsewhere, so there is nothing to run.")
     spec = source.spec

@@ -7,6 +7,7 @@ from arraybench.bench.results import storage
 from arraybench.bench.results.entry import Entry
 from arraybench.bench.results.official import official_tracks
 from arraybench.bench.results.references import FILE_NAME, References
+from arraybench.bench.results.track import PROTOCOL
 from arraybench.bench.results.verification import check_entry
 from arraybench.errors import UserError
 from arraybench.validation import validating
@@ -61,5 +62,6 @@ def _official_folder(entry: Entry, results: Path) -> Path:
     options = "".join(
         f"\n  --speech {t.speech} --environment {t.environment} --size {t.size} --seed {t.seed}"
         for t in tracks.values()
+        if t.protocol == PROTOCOL
     )
     raise UserError(f"The entry's track is not official: {entry.track}. Run with one of:{options}")

@@ -7,8 +7,9 @@ from arraybench.audio import SAMPLE_RATE
 from arraybench.bench.reports.plotting import plain_log_ticks, short, styled_figure
 from arraybench.bench.reports.signal_figures import draw_coherence
 from arraybench.coherence import mean_over_pairs
-from arraybench.corpora.inspection import STFT, Inspection, decay_powers
+from arraybench.corpora.inspection import STFT, Inspection
 from arraybench.corpora.responses import arrival
+from arraybench.corpora.reverberation import decay_powers
 
 _MOST_LINES = 7
 

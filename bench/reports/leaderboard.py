@@ -7,26 +7,25 @@ from pathlib import Path
 
 from arraybench.bench.reports.tables import Table, as_markdown, markdown_text
 from arraybench.bench.results.collection import TrackResults, track_folders
+from arraybench.bench.results.comparison import with_interval
 from arraybench.bench.results.entry import DIVISIONS
 from arraybench.bench.results.official import is_official, official_tracks, reproduced_files
 from arraybench.bench.results.ranking import Board, Standing, boards
 from arraybench.bench.results.references import FILE_NAME
 from arraybench.bench.results.significance import Estimate
+from arraybench.bench.results.track import PROTOCOL, slug
 from arraybench.files import read_text, write_text
 
 LOMBARD = "No speech here was recorded in a car, so none has the Lombard effect."
 METHOD = (
     "WER, INS, DEL and the reduction against mono are in percent, with 95 % intervals over "
-    "speakers. A rank is one more than the number of entries that are significantly better, so "
-    "many entries can share one. The tests are paired by speaker, and corrected for their number "
-    "by Holm's method. Bounds know the truth and are not ranked. Speed is in times real time, on "
-    "one core of the entrant's machine, without the features that follow a waveform."
+    "speakers. The gain is how much less noise one microphone would need to do as well. Each "
+    "verdict is that of its own pair, tested by speaker at 5 %, so among many equal entries one in "
+    "twenty will look different. A rank is the place by WER, with the places that those tests "
+    "leave open. Bounds know the truth and are not ranked. Speed is in times real time, on one "
+    "core of the entrant's machine, without the features that follow a waveform."
 )
-_VERDICTS = {1: "better", 0: "undecided", -1: "worse"}
-_HEADER = (
-    *("Rank", "Front-end", "WER", "WER interval", "INS", "DEL", "Reduction"),
-    *("Reduction interval", "Against mono", "Look-ahead (ms)", "Speed"),
-)
+_TEXT_COLUMNS = {"Rank", "Front-end", "Against mono", "Author", "Status"}
 
 
 @dataclass(frozen=True)
@@ -43,42 +42,42 @@ class Section:
 
     def table(self, board: Board, split_intervals: bool = False) -> Table:
         """With `split_intervals`, each end has a column, as spreadsheets want."""
-        header: tuple[str, ...] = _HEADER
-        rows = [self._row(standing, split_intervals) for standing in board.standings]
-        if split_intervals:
-            ends = ([h.replace("interval", end) for end in ("low", "high")] for h in header)
-            header = tuple(name for pair in ends for name in dict.fromkeys(pair))
-        if self.reproduced is not None:
-            header += ("Author", "Status")
-        text = {"Front-end", "Against mono", "Author", "Status"}
-        columns = frozenset(n for n, name in enumerate(header) if name in text)
-        return Table(f"{self.title}: {DIVISIONS[board.division].lower()}", header, rows, columns)
-
-    def _row(self, standing: Standing, split_intervals: bool) -> tuple[str, ...]:
-        def interval(estimate: Estimate | None) -> list[str]:
-            known = estimate and math.isfinite(estimate.high - estimate.low)
-            ends = (
-                [f"{estimate.low:.1f}", f"{estimate.high:.1f}"] if estimate and known else ["", ""]
-            )
-            return ends if split_intervals else [" to ".join(filter(None, ends))]
-
-        entry, reduction, speed = standing.entry, standing.reduction, standing.speed
-        look_ahead = standing.look_ahead_ms
-        unknown = entry.frontend.oracle or entry.frontend.source.kind == "folder"
-        row = (
-            str(standing.rank or "bound"),
-            entry.title,
-            f"{standing.wer.value:.1f}",
-            *interval(standing.wer),
-            f"{standing.insertions:.1f}",
-            f"{standing.deletions:.1f}",
-            f"{reduction.value:.1f}" if reduction else "",
-            *interval(reduction),
-            _VERDICTS[standing.against_mono] if reduction else "",
-            str(look_ahead) if look_ahead is not None else "" if unknown else "whole",
-            f"{speed:.{0 if speed >= 10 else 2}f}" if speed else "",
+        rows = [dict(self._cells(standing, split_intervals)) for standing in board.standings]
+        header = tuple(rows[0])
+        return Table(
+            f"{self.title}: {DIVISIONS[board.division].lower()}",
+            header,
+            [tuple(row.values()) for row in rows],
+            frozenset(n for n, name in enumerate(header) if name in _TEXT_COLUMNS),
         )
-        return row if self.reproduced is None else (*row, entry.author, self._status(standing))
+
+    def _cells(self, standing: Standing, split_intervals: bool) -> Iterator[tuple[str, str]]:
+        def figure(name: str, estimate: Estimate | None, unit: str = "") -> list[tuple[str, str]]:
+            numbers = vars(estimate).values() if estimate else [math.inf] * 3
+            value, low, high = (f"{n:z.1f}" if math.isfinite(n) else "" for n in numbers)
+            if split_intervals:
+                return [(name + unit, value), (f"{name} low", low), (f"{name} high", high)]
+            interval = f"{low} to {high}" if low and high else ""
+            return [(name + unit, value or with_interval(estimate)), (f"{name} interval", interval)]
+
+        entry, rank, versus = standing.entry, standing.rank, standing.against_mono
+        yield "Rank", str(rank.place if rank and split_intervals else rank or "bound")
+        if split_intervals:
+            yield "Rank best", str(rank.best) if rank else ""
+            yield "Rank worst", str(rank.worst) if rank else ""
+        yield "Front-end", entry.title
+        yield from figure("WER", standing.wer)
+        yield "INS", f"{standing.insertions:.1f}"
+        yield "DEL", f"{standing.deletions:.1f}"
+        yield from figure("Reduction", versus.reduction if versus else None)
+        yield from figure("Gain", versus.gain_db if versus else None, " (dB)")
+        yield "Against mono", versus.cells()[2] if versus else ""
+        wait, speed = standing.look_ahead_ms, standing.speed
+        unknown = entry.frontend.oracle or entry.frontend.source.kind == "folder"
+        yield "Look-ahead (ms)", str(wait) if wait is not None else "" if unknown else "whole"
+        yield "Speed", f"{speed:.{0 if speed >= 10 else 2}f}" if speed else ""
+        if self.reproduced is not None:
+            yield from (("Author", entry.author), ("Status", self._status(standing)))
 
     def _status(self, standing: Standing) -> str:
         if standing.entry.frontend.source.kind == "folder":
@@ -95,13 +94,21 @@ def leaderboard(folder: str | Path = "results", *, real_time: bool = False) -> l
     if is_official(folder):
         folders = [folder / name for name in official_tracks(folder) if folder / name in folders]
     tracks = [track for track in map(TrackResults.load, folders) if track.entries]
-    sections = list(_summary(tracks, reproduced, real_time)) if is_official(folder) else []
-    for track in tracks:
-        references = track.references
-        title, about = str(references.track), references.summary
-        standings = boards([track], real_time)
-        sections.append(Section(track.folder.name, title, about, (track,), standings, reproduced))
+    sections: list[Section] = []
+    for protocol in sorted({track.references.track.protocol for track in tracks}, reverse=True):
+        own = [track for track in tracks if track.references.track.protocol == protocol]
+        sections += _summary(own, reproduced, real_time) if is_official(folder) else ()
+        sections += (track_section(track, reproduced, real_time) for track in own)
     return sections
+
+
+def track_section(
+    track: TrackResults, reproduced: set[Path] | None = None, real_time: bool = False
+) -> Section:
+    title, about = str(track.references.track), track.references.summary
+    return Section(
+        track.folder.name, title, about, (track,), boards([track], real_time), reproduced
+    )
 
 
 def write_leaderboard(folder: Path) -> None:
@@ -134,4 +141,6 @@ def _summary(
         about = (
             f"The mean over the real-speech tracks, of entries that ran all: {', '.join(names)}."
         )
-        yield Section("summary", "Summary", about, real, boards(real, real_time), reproduced)
+        protocol = real[0].references.track.protocol
+        title = "Summary" if protocol == PROTOCOL else f"Summary, protocol {protocol}"
+        yield Section(slug(title), title, about, real, boards(real, real_time), reproduced)

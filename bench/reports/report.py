@@ -1,8 +1,9 @@
 """The report: one HTML file that needs nothing else, and its tables and figures as files."""
 
 import base64
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import jinja2
@@ -13,18 +14,17 @@ from arraybench.bench.reports import signal_figures, tables
 from arraybench.bench.reports.leaderboard import LOMBARD, METHOD, Section, leaderboard
 from arraybench.bench.reports.plotting import FORMATS, rendered, save_figure
 from arraybench.bench.reports.result_figures import ResultFigures
+from arraybench.bench.reports.summaries import papers_table, snr_table, study_tables
 from arraybench.bench.results import storage
 from arraybench.bench.results.collection import TrackResults
 from arraybench.bench.results.entry import DIVISIONS
 from arraybench.bench.results.examples import INDEX, Examples, Hearing
+from arraybench.bench.results.pairing import studies
 from arraybench.bench.results.ranking import REAL_TIME_MS, Board
 from arraybench.errors import UserError, choice
 from arraybench.files import write_text
 from arraybench.progress import Progress, silent
 from arraybench.recognizer.scoring import align
-
-_PAPERS_TABLE = {"mono": (8.4, 1.1, 2.4), "das": (6.9, 1.0, 1.7), "das-postfilter": (7.0, 1.9, 1.3)}
-"""WER, INS and DEL in Table 2 of Höge et al., on AURORA 3 German in their car."""
 
 
 @dataclass(frozen=True)
@@ -35,24 +35,33 @@ class _Plate:
 
 
 def report(
-    folder: str | Path = "results",
+    folder: str | Path | Iterable[str | Path] = "results",
     out: str | Path = "report.html",
     *,
     export: str | Path | None = None,
     figure_format: str = "pdf",
     progress: Progress = silent,
 ) -> None:
-    """Write the report on a folder of results, or on one track's folder.
+    """Write the report on a folder of results, or on the folders of some tracks.
 
     `export` names a folder that gets each table as Markdown, CSV and LaTeX, and each figure.
     """
     figure_format = choice("figure format", figure_format, FORMATS)
     if Path(out).suffix.lower() not in {".html", ".htm"}:
         raise UserError(f"The report is an .html file, not {out}. For tables, use --export.")
-    sections, parts = leaderboard(folder), []
+    folders = [folder] if isinstance(folder, str | Path) else folder
+    sections, parts = [section for place in folders for section in leaderboard(place)], []
+    local = [section.tracks[0] for section in sections if section.reproduced is None]
+    between = [table for study in studies(local) for table in study_tables(study)]
+    for number, table in enumerate(between if export else (), start=1):
+        for suffix, write in tables.FORMATS.items():
+            write_text(Path(export or "", f"environments-{number}.{suffix}"), write(table, True))
     for done, section in enumerate(sections):
         progress("Drawing the report", done, len(sections))
+        further = list(_further_tables(section))
         plates, exports = list(_plates(section)), dict(_table_files(section))
+        for (name, _, table), (suffix, write) in product(further, tables.FORMATS.items()):
+            exports[f"{section.name}-{name}.{suffix}"] = write(table)
         if export:
             for plate in plates:
                 save_figure(
@@ -68,7 +77,7 @@ def report(
                 "section": section,
                 "pictures": pictures,
                 "downloads": {n: _data_url("text/plain", t.encode()) for n, t in exports.items()},
-                "paper": list(_beside_the_paper(section)),
+                "further": further,
                 "examples": list(_examples(section.tracks[0])) if len(section.tracks) == 1 else [],
             }
         )
@@ -80,7 +89,12 @@ def report(
         lstrip_blocks=True,
     )
     page = pages.get_template("report.html").render(
-        parts=parts, divisions=DIVISIONS, method=METHOD, lombard=LOMBARD, real_time_ms=REAL_TIME_MS
+        parts=parts,
+        between=between,
+        divisions=DIVISIONS,
+        method=METHOD,
+        lombard=LOMBARD,
+        real_time_ms=REAL_TIME_MS,
     )
     write_text(Path(out), page)
 
@@ -143,12 +157,17 @@ def _board_plates(section: Section, board: Board) -> Iterator[tuple[str, str, Fi
         yield f"{board.division}-{name}", prefix + caption, draw()
 
 
-def _beside_the_paper(section: Section) -> Iterator[tuple[str, list[float]]]:
-    fixed = (board for board in section.boards if board.division == "fixed")
-    ours = {s.entry.title: s for board in fixed for s in board.standings}
-    for name, theirs in _PAPERS_TABLE.items():
-        if (standing := ours.get(name)) and len(section.tracks) == 1:
-            yield name, [standing.wer.value, standing.insertions, standing.deletions, *theirs]
+def _further_tables(section: Section) -> Iterator[tuple[str, str, tables.Table]]:
+    """Each with the name of its files and a note."""
+    if len(section.tracks) > 1:
+        return
+    (track,), standings = section.tracks, (s for board in section.boards for s in board.standings)
+    entries = list({id(standing.entry): standing.entry for standing in standings}.values())
+    if table := snr_table(entries, track.references):
+        yield "wer-by-snr", "In a simulated cabin, SNRs are the reference microphone's.", table
+    if table := papers_table(track):
+        note = "Table 2 of Höge et al. is on other data: German digits from AURORA 3, in their car."
+        yield "paper", f"{note} Compare the pattern, not the figures.", table
 
 
 def _examples(track: TrackResults) -> Iterator[dict[str, object]]:

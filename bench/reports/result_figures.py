@@ -17,6 +17,7 @@ from arraybench.bench.reports.plotting import (
     short,
     styled_figure,
 )
+from arraybench.bench.reports.summaries import BAND_DB
 from arraybench.bench.results.ranking import REAL_TIME_MS, Board, Standing
 from arraybench.bench.results.references import Reference, References
 from arraybench.corpora.speech import DIGITS
@@ -25,7 +26,6 @@ from arraybench.recognizer.scoring import ErrorCounts, align
 _MOST_LINES = 6
 _MOST_POINTS = 40
 _MOST_WORDS = 15
-_SNR_STEP = 4
 _WER = "Word error rate (%)"
 
 Key = TypeVar("Key", str, float)
@@ -45,16 +45,16 @@ class ResultFigures:
         self.best = (ranked or [board.standings[0].entry])[0]
 
     def reductions(self) -> Figure | None:
-        standings = [s for s in self._board.standings if s.reduction][:_MOST_POINTS]
+        standings = [s for s in self._board.standings if s.against_mono][:_MOST_POINTS]
         if not standings:
             return None
         with styled_figure(height=0.9 + 0.21 * max(len(standings), 4)) as figure:
             axes = figure.subplots()
             for row, standing in enumerate(standings):
-                if gain := standing.reduction:
+                if (versus := standing.against_mono) and (gain := versus.reduction):
                     colour = COLOURS[1] if standing.rank else COLOURS[-1]
                     axes.plot([gain.low, gain.high], [row, row], color=colour, linewidth=1.2)
-                    fill = colour if standing.against_mono else "white"
+                    fill = "white" if versus.verdict == "undecided" else colour
                     axes.plot(gain.value, row, "o", color=colour, markerfacecolor=fill)
             axes.axvline(0, color=COLOURS[0], linewidth=0.8)
             axes.set_yticks(range(len(standings)), [short(s.entry.title) for s in standings])
@@ -70,7 +70,7 @@ class ResultFigures:
         with styled_figure() as figure:
             axes = figure.subplots()
             for style, (name, wers) in enumerate(
-                self._grouped(lambda r: (min(r.snr_db or 0, top) // _SNR_STEP + 0.5) * _SNR_STEP)
+                self._grouped(lambda r: (min(r.snr_db or 0, top) // BAND_DB + 0.5) * BAND_DB)
             ):
                 steps = sorted(wers)
                 axes.plot(steps, [wers[step] for step in steps], marker=MARKERS[style], label=name)

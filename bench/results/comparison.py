@@ -1,73 +1,135 @@
-"""Whether one entry beats another."""
+"""Whether one entry beats another. Every table, figure and command takes its verdict from here."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any, Literal
 
 import numpy as np
 
-from arraybench.bench.results import storage
 from arraybench.bench.results.entry import Entry
-from arraybench.bench.results.ranking import rates_of
-from arraybench.bench.results.significance import LEVEL, Estimate
-from arraybench.errors import UserError
+from arraybench.bench.results.gain import gain_db, shifted_rates
+from arraybench.bench.results.references import References
+from arraybench.bench.results.significance import Estimate, PairedTest, Rates, reduction
+
+Verdict = Literal["better", "worse", "undecided"]
+
+ONE_SPEAKER = "With one speaker no test is possible, since the tests compare speakers."
+FIGURES = (
+    *("reduction", "reduction_low", "reduction_high"),
+    *("gain_db", "gain_db_low", "gain_db_high", "p", "verdict"),
+)
+_VERDICTS: dict[int, Verdict] = {1: "better", 0: "undecided", -1: "worse"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Comparison:
-    """A paired comparison by speaker. As text, it is one sentence."""
+    """Of the second entry against the first, paired by speaker. As text, it is one sentence."""
 
     first: Entry
     second: Entry
     reduction: Estimate | None
     """The share of the first entry's errors that the second does not make. None if it has none."""
-    p_value: float
+    gain_db: Estimate | None
+    """How much less noise the first would need to do as well. None where its curve cannot tell."""
+    p_value: float | None
+    """None with one speaker."""
+    verdict: Verdict
 
-    @property
-    def second_wins(self) -> bool:
-        return self.p_value <= LEVEL and (self.second.counts.wer or 0) < (
-            self.first.counts.wer or 0
-        )
+    def record(self) -> dict[str, Any]:
+        """The figures under their JSON keys. One that does not apply, or is open, is None."""
+        numbers = (*_finite(self.reduction), *_finite(self.gain_db), self.p_value)
+        return dict(zip(FIGURES, (*numbers, self.verdict), strict=True))
 
-    def __str__(self) -> str:
+    def cells(self) -> tuple[str, str, str]:
+        """The reduction, the gain and the verdict, for a table."""
+        verdict = "no test" if self.p_value is None else self.verdict
+        return with_interval(self.reduction), with_interval(self.gain_db), verdict
+
+    def __repr__(self) -> str:
         first, second = self._name(self.first), self._name(self.second)
-        verdict = f"{second} and {first} do not differ significantly"
+        wers = f"WER {self.second.counts.wer or 0:.2f} % against {self.first.counts.wer or 0:.2f} %"
+        if self.p_value is None:
+            return f"{second} against {first}: {wers}. {ONE_SPEAKER}"
+        outcome = {
+            "better": f"{second} beats {first}",
+            "worse": f"{second} loses to {first}",
+            "undecided": f"{second} and {first} do not differ significantly",
+        }[self.verdict]
         if self.first.speakers == self.second.speakers:
-            verdict = f"{second} ties with {first}"
-        elif self.p_value <= LEVEL:
-            verdict = f"{second} {'beats' if self.second_wins else 'loses to'} {first}"
-        gain = ""
+            outcome = f"{second} ties with {first}"
         if cut := self.reduction:
-            interval = f"95 % interval of {cut.low:.1f} to {cut.high:.1f}"
-            gain = f", a reduction of {cut.value:.1f} % with a {interval}"
-        return (
-            f"{verdict}: WER {self.second.counts.wer or 0:.2f} % against "
-            f"{self.first.counts.wer or 0:.2f} %{gain} (p = {self.p_value:.2g}, paired over "
-            f"{len(self.first.speakers)} speakers)."
-        )
+            wers += f", a reduction of {cut.value:z.1f} %"
+            wers += f" with a 95 % interval of {cut.low:z.1f} to {cut.high:z.1f}"
+        if self.gain_db:
+            wers += f", and a gain of {with_interval(self.gain_db, ' dB')}"
+        pairs = f"p = {self.p_value:.2g}, paired over {len(self.first.speakers)} speakers"
+        return f"{outcome}: {wers} ({pairs})."
 
     def _name(self, entry: Entry) -> str:
-        name = entry.title
-        if self.first.recognizer != self.second.recognizer:
-            name += f" ({entry.recognizer})"
-        if self.first.fingerprint != self.second.fingerprint:
-            name += f" in {entry.track.environment}"
-        return name
+        elsewhere = self.first.fingerprint != self.second.fingerprint
+        return entry.title + (f" in {entry.track.environment}" if elsewhere else "")
 
 
-def compare(first: str | Path, second: str | Path) -> Comparison:
-    """Compare two entry files. Their arrays may differ, but not their utterances or SNRs."""
-    a, b = (storage.load(Path(path), Entry) for path in (first, second))
-    if a.utterances_digest != b.utterances_digest or a.speakers.keys() != b.speakers.keys():
-        differences = [
-            f"{key} {value} against {getattr(b.track, key)}"
-            for key, value in a.track
-            if value != getattr(b.track, key)
-        ]
-        reason = ", ".join(differences) or "the recordings or the mixing changed between the runs"
-        raise UserError(
-            f"{first} and {second} were scored on different utterances ({reason}), "
-            "so they cannot be paired. Run both on one track."
+class Baseline:
+    """A system that others are measured against. It has an entry for each of some tracks."""
+
+    def __init__(self, entries: Sequence[Entry], references: Sequence[References] = ()) -> None:
+        """Without the tracks' references, which hold the SNRs, there is no gain in dB."""
+        self._entries, self._rates = entries, rates_of(entries)
+        curves = [c for pair in zip(entries, references, strict=False) if (c := _curve(*pair))]
+        self._shifted = Rates.mean(curves) if len(curves) == len(entries) else None
+
+    def compare(self, *entries: Entry) -> Comparison:
+        """With a system's entries for the same tracks."""
+        rates = rates_of(entries)
+        test = PairedTest.of(self._rates, rates)
+        return Comparison(
+            self._entries[0],
+            entries[0],
+            reduction(self._rates, rates),
+            gain_db(self._shifted, rates) if self._shifted else None,
+            test.p_value if len(rates.speakers) > 1 else None,
+            _VERDICTS[int(test.signs)],
         )
-    rates = rates_of([[a], [b]])
-    p_value = float(rates.p_values(np.array([0]), np.array([1]))[0])
-    return Comparison(a, b, rates.reduction(0, 1), p_value)
+
+
+def rates_of(entries: Sequence[Entry]) -> Rates:
+    """Of a system with an entry for each of some tracks."""
+
+    def of_track(entry: Entry) -> Rates:
+        counts = [(own.errors, own.words) for _, own in sorted(entry.speakers.items())]
+        return Rates.of(_speakers(entry), *np.array(counts, float).T)
+
+    return Rates.mean([of_track(entry) for entry in entries])
+
+
+def with_interval(estimate: Estimate | None, unit: str = "") -> str:
+    if estimate is None:
+        return ""
+    value, low, high = (f"{number:z.1f}" for number in vars(estimate).values())
+    if math.isinf(estimate.value):
+        return f"more than {low}{unit}" if estimate.value > 0 else f"less than {high}{unit}"
+    if math.isinf(estimate.low):
+        return value + unit + (f" (at most {high})" if math.isfinite(estimate.high) else "")
+    return f"{value}{unit} ({low} to {high})"
+
+
+def _speakers(entry: Entry) -> list[tuple[str, str]]:
+    return [(entry.track.speech, name) for name in sorted(entry.speakers)]
+
+
+def _curve(entry: Entry, references: References) -> Rates | None:
+    utterances = references.utterances.values()
+    snrs = np.array([reference.snr_db for reference in utterances], float)
+    if np.isnan(snrs).any():
+        return None
+    counts = [(own.words, own.errors) for own in references.counts(entry.hypotheses).values()]
+    speaker = np.searchsorted(references.speakers, [reference.speaker for reference in utterances])
+    words, errors = np.array(counts, float).T
+    return shifted_rates(_speakers(entry), speaker, snrs, words, errors)
+
+
+def _finite(estimate: Estimate | None) -> list[float | None]:
+    numbers = vars(estimate).values() if estimate else [math.inf] * 3
+    return [number if math.isfinite(number) else None for number in numbers]

@@ -13,8 +13,8 @@ BASELINE = "mono"
 DEFAULT_FEATURES = "afe"
 OWN_FEATURES = "own"
 DIVISIONS = {
-    "fixed": "Fixed recognizer",
-    "retrained": "Retrained recognizer",
+    "fixed": "Waveforms through the same recognizer",
+    "retrained": "Other features or a retrained recognizer",
     "learning": "Front-ends that learn from transcripts",
 }
 """Entries are ranked within their division only."""
@@ -71,7 +71,7 @@ class Behaviour(Record):
 class Entry(Record):
     """The result of one front-end on one track."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     frontend: Frontend
     author: Text = ""
     track: Track
@@ -100,22 +100,34 @@ class Entry(Record):
         return self.is_mono and self.features == DEFAULT_FEATURES
 
     @property
-    def label(self) -> str:
-        """Its name, with the features where they are not those that it is made for."""
+    def name(self) -> str:
+        """The front-end's, with the features where they are not those that it is made for."""
         usual = self.features in {self.frontend.features, OWN_FEATURES}
         return self.frontend.name + ("" if usual else f" + {self.features}")
 
     @property
+    def label(self) -> str:
+        """Its name, with the features wherever they are not those of the baseline."""
+        if self.features == OWN_FEATURES:
+            return f"{self.frontend.name} + own features"
+        is_standard = self.features == DEFAULT_FEATURES
+        return self.name if is_standard else f"{self.frontend.name} + {self.features}"
+
+    @property
     def title(self) -> str:
-        """Its label, with the microphones where they are not all."""
+        """Its label, with a retrained recognizer, and the microphones where they are not all."""
+        is_retrained = self.recognizer == "retrained" and self.features != OWN_FEATURES
+        title = self.label + (", retrained" if is_retrained else "")
         if self.channels is None:
-            return self.label
+            return title
         noun = "channels" if len(self.channels) > 1 else "channel"
-        return f"{self.label}, {noun} {','.join(map(str, self.channels))}"
+        return f"{title}, {noun} {','.join(map(str, self.channels))}"
 
     @property
     def division(self) -> str:
-        return "learning" if self.frontend.learns else self.recognizer
+        if self.frontend.learns:
+            return "learning"
+        return self.recognizer if self.features == DEFAULT_FEATURES else "retrained"
 
     @property
     def system(self) -> tuple[str, str | None]:
@@ -125,13 +137,13 @@ class Entry(Record):
     @property
     def file_name(self) -> str:
         """A rerun takes the place of the earlier file, and another system never does."""
-        words = [slug(self.label)]
+        words = [slug(self.name)]
         if self.recognizer == "retrained":
             words.append("retrained")
         if self.channels is not None:
             words.append("channels-" + "-".join(map(str, self.channels)))
         source = self.frontend.source
-        if source.kind != "built-in" or words[0] != self.label or words[0] == "references":
-            identity = f"{self.label} {source.spec} {source.repository}"
+        if source.kind != "built-in" or words[0] != self.name or words[0] == "references":
+            identity = f"{self.name} {source.spec} {source.repository}"
             words.append(hashlib.sha256(identity.encode()).hexdigest()[:6])
         return "-".join(filter(None, words)) + ".json"

@@ -1,17 +1,29 @@
 """Entries ranked against each other, on one track or on the mean of several."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-import numpy as np
-
 from arraybench.arrays import Flags
 from arraybench.bench.results.collection import TrackResults, best_microphone
+from arraybench.bench.results.comparison import Baseline, Comparison, rates_of
 from arraybench.bench.results.entry import DIVISIONS, Entry
-from arraybench.bench.results.significance import Estimate, Rates
+from arraybench.bench.results.significance import Estimate, PairedTest, Rates
 
 REAL_TIME_MS = 100
+
+
+@dataclass(frozen=True)
+class Rank:
+    """The place by WER, and the best and worst place that the pairs' tests leave open."""
+
+    place: int
+    best: int
+    worst: int
+
+    def __str__(self) -> str:
+        is_certain = self.best == self.worst
+        return str(self.place) if is_certain else f"{self.place} ({self.best} to {self.worst})"
 
 
 @dataclass(frozen=True)
@@ -19,12 +31,10 @@ class Standing:
     """One system's line. It has an entry for each track."""
 
     entries: tuple[Entry, ...]
-    rank: int | None
-    """One more than the number of systems that are significantly better. None for a bound."""
+    rank: Rank | None
+    """None for a bound."""
     wer: Estimate
-    reduction: Estimate | None
-    against_mono: int
-    """1 if significantly better than `mono`, -1 if significantly worse, or else 0."""
+    against_mono: Comparison | None
 
     @property
     def entry(self) -> Entry:
@@ -76,27 +86,18 @@ def boards(tracks: Sequence[TrackResults], real_time: bool = False) -> list[Boar
     if len(tracks) == 1:
         bounds = (best_microphone(mono, tracks[0].references) for (mono,) in baselines)
         systems += [(bound,) for bound in bounds if bound]
+    references = [track.references for track in tracks]
+    fitted = {id(mono[0]): Baseline(mono, references) for mono in baselines}
+    own = {id(system): (system[0], tracks[0].baseline(system[0])) for system in systems}
+    against = {key: None if a is b else fitted.get(id(b)) for key, (a, b) in own.items()}
     result = []
     for division in DIVISIONS:
         members = [s for s in systems if s[0].division == division and not s[0].is_baseline]
         if members or (division == "fixed" and len(baselines) == len(systems) > 0):
             channels = {None, *(system[0].channels for system in members)}
             monos = [s for s in baselines if s[0].channels in channels or division == "fixed"]
-            result.append(_board(division, [*monos, *members], tracks))
+            result.append(_board(division, [*monos, *members], against))
     return result
-
-
-def rates_of(systems: Sequence[Sequence[Entry]]) -> Rates:
-    """Of systems that each have an entry for the same tracks. A speaker may be in several."""
-    speakers = sorted({(e.track.speech, name) for e in systems[0] for name in e.speakers})
-    columns = {speaker: column for column, speaker in enumerate(speakers)}
-    errors, words = np.zeros((2, len(systems), len(systems[0]), len(speakers)))
-    for row, system in enumerate(systems):
-        for track, entry in enumerate(system):
-            for name, counts in entry.speakers.items():
-                place = row, track, columns[systems[0][track].track.speech, name]
-                errors[place], words[place] = counts.errors, counts.words
-    return Rates.of(errors, words)
 
 
 def _is_real_time(system: Sequence[Entry]) -> bool:
@@ -105,28 +106,26 @@ def _is_real_time(system: Sequence[Entry]) -> bool:
 
 
 def _board(
-    division: str, systems: Collection[tuple[Entry, ...]], tracks: Sequence[TrackResults]
+    division: str, systems: Collection[tuple[Entry, ...]], monos: Mapping[int, Baseline | None]
 ) -> Board:
     def order(system: tuple[Entry, ...]) -> tuple[bool, float, str]:
         return system[0].frontend.oracle, sum(e.counts.wer or 0 for e in system), system[0].title
 
     ordered = sorted(systems, key=order)
-    rates = rates_of(ordered)
-    ranked = [row for row, system in enumerate(ordered) if not system[0].frontend.oracle]
-    beats = rates.pairwise(ranked)
+    rates = Rates.stacked([rates_of(system) for system in ordered])
+    ranked = rates[: sum(not system[0].frontend.oracle for system in ordered)]
+    beats = PairedTest.of(ranked[None], ranked[:, None]).signs > 0
 
-    rows = {id(system[0]): row for row, system in enumerate(ordered)}
-    monos = {row: rows.get(id(tracks[0].baseline(s[0]))) for row, s in enumerate(ordered)}
-    pairs = {row: mono for row, mono in monos.items() if mono is not None and mono != row}
-    verdicts = rates.better(np.array([*pairs.values()], int), np.array([*pairs], int))
-    against_mono = dict(zip(pairs, verdicts.tolist(), strict=True))
+    def rank(row: int) -> Rank:
+        place = 1 + int((ranked.whole < ranked.whole[row] - 1e-9).sum())
+        return Rank(place, 1 + int(beats[:, row].sum()), len(beats) - int(beats[row].sum()))
+
     standings = [
         Standing(
             entries=system,
-            rank=1 + int(beats[:, row].sum()) if row < len(ranked) else None,
-            wer=rates.wer(row),
-            reduction=rates.reduction(pairs[row], row) if row in pairs else None,
-            against_mono=against_mono.get(row, 0),
+            rank=rank(row) if row < len(beats) else None,
+            wer=rates[row].wer,
+            against_mono=mono.compare(*system) if (mono := monos[id(system)]) else None,
         )
         for row, system in enumerate(ordered)
     ]

@@ -30,7 +30,7 @@ class Reference(Record):
 class References(Record):
     """The test set of one corpus."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     track: Track
     fingerprint: Digest
     utterances_digest: Digest

@@ -1,122 +1,155 @@
-"""Intervals and paired tests whose unit is the speaker, since one speaker's errors go together.
+"""The one paired test, and intervals. Their unit is the speaker, whose errors go together.
 
 Standard errors come from the jackknife: leave out one speaker at a time, and see how far the
 figure moves. The figure over its standard error is taken as Student's t. Rates are in percent.
 
-Pairs are compared by the logarithm of their ratio. A front-end removes a share of each speaker's
-errors, so the ratio varies far less between speakers than the difference, and finds smaller gains.
+The test is on the difference of two WERs. The interval of a reduction holds every share by which
+the baseline could improve without differing from the system by that test (Fieller, 1954). So it
+excludes 0 exactly when the verdict is decided.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import scipy
 
-from arraybench.arrays import Flags, Floats, Integers
+from arraybench.arrays import Floats, Integers
 
 LEVEL = 0.05
+
+_REDUCTIONS = 100 * (1 - np.append(np.exp(np.arange(1400, -1401, -1) / 200), 0))
+"""In percent and rising, from a thousand times the errors to none."""
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A figure and its 95 % interval, which is infinite with one speaker."""
+    """A figure and its 95 % interval. An end that the data leave open is infinite."""
 
     value: float
     low: float
     high: float
 
 
-def reduction(baseline: float | None, wer: float | None) -> float | None:
-    """The share of the baseline's WER that is gone, in percent."""
-    return float(100 * (1 - wer / baseline)) if baseline and wer is not None else None
-
-
 @dataclass(frozen=True, eq=False)
 class Rates:
-    """The WERs of some systems on the same speakers."""
+    """The WERs of one system, or of an array of systems, on the same speakers."""
 
+    speakers: tuple[Hashable, ...]
     whole: Floats
-    """(systems,)."""
+    """(...)."""
     without: Floats
-    """(systems, speakers): with each speaker left out."""
-    parts: Floats
-    """(systems, speakers): what each speaker adds to the whole."""
-    one_error: float
+    """(..., speakers): with each speaker left out."""
+    one_error: Floats
     """What one more error would add to a WER."""
 
     @classmethod
-    def of(cls, errors: Floats, words: Floats) -> "Rates":
-        """From (systems, tracks, speakers) counts. Tracks weigh alike, and may share speakers."""
-        all_errors, all_words = errors.sum(axis=2, keepdims=True), words.sum(axis=2, keepdims=True)
-        whole = 100 * all_errors / all_words.clip(1)
+    def of(cls, speakers: Sequence[Hashable], errors: Floats, words: Floats) -> "Rates":
+        """From (..., speakers) counts."""
+        all_errors, all_words = (n.sum(axis=-1, keepdims=True) for n in (errors, words))
         without = 100 * (all_errors - errors) / (all_words - words).clip(1)
-        one_error = 100 / max(all_words.sum(axis=1).min(), 1)
-        return cls(
-            whole.mean(axis=1)[:, 0],
-            without.mean(axis=1),
-            (100 * errors / all_words.clip(1)).mean(axis=1),
-            one_error,
-        )
+        one_error = 100 / all_words[..., 0].clip(1)
+        return cls(tuple(speakers), one_error * all_errors[..., 0], without, one_error)
 
-    def wer(self, system: int) -> Estimate:
-        value, error = float(self.whole[system]), _standard_error(self.without[system])
-        margin = _margin(error, max(self.without.shape[1] - 1, 1))
+    @classmethod
+    def mean(cls, tracks: Sequence["Rates"]) -> "Rates":
+        """Tracks weigh alike, and may share speakers."""
+        speakers = tuple(dict.fromkeys(name for track in tracks for name in track.speakers))
+        columns = {name: column for column, name in enumerate(speakers)}
+        whole = np.mean([track.whole for track in tracks], axis=0)
+        changes = np.zeros((*whole.shape, len(speakers)))
+        for track in tracks:
+            own = [columns[name] for name in track.speakers]
+            changes[..., own] += (track.without - track.whole[..., None]) / len(tracks)
+        one_error = 1 / np.sum([1 / track.one_error for track in tracks], axis=0)
+        return cls(speakers, whole, whole[..., None] + changes, one_error)
+
+    @classmethod
+    def stacked(cls, systems: Sequence["Rates"]) -> "Rates":
+        fields = ((system.whole, system.without, system.one_error) for system in systems)
+        return cls(systems[0].speakers, *map(np.array, zip(*fields, strict=True)))
+
+    def __getitem__(self, index: Any) -> "Rates":
+        fields = self.whole, self.without, self.one_error
+        return Rates(self.speakers, *(np.asarray(field[index]) for field in fields))
+
+    @property
+    def wer(self) -> Estimate:
+        """Of one system."""
+        error = PairedTest(self.whole, _standard_error(self.without), len(self.speakers))
+        value, margin = float(self.whole), float(error.margin)
         return Estimate(value, max(value - margin, 0), value + margin)
 
-    def reduction(self, baseline: int, system: int) -> Estimate | None:
-        """With its interval."""
-        if (value := reduction(self.whole[baseline], self.whole[system])) is None:
-            return None
-        (ratio,), (error,), (freedom,) = self._log_ratios(np.array([baseline]), np.array([system]))
-        with np.errstate(over="ignore"):
-            low, high = 100 * (1 - np.exp(ratio + np.array([1, -1]) * _margin(error, freedom)))
-        return Estimate(value, min(float(low), value), max(float(high), value))
 
-    def p_values(self, first: Integers, second: Integers) -> Floats:
-        """Two-sided, for each pair of systems."""
-        ratios, errors, freedom = self._log_ratios(first, second)
-        return np.asarray(2 * scipy.special.stdtr(freedom, -abs(ratios) / errors.clip(1e-12)))
+@dataclass(frozen=True, eq=False)
+class PairedTest:
+    """Of a system against a baseline. It rests on those two alone. Arrays of them broadcast."""
 
-    def better(self, first: Integers, second: Integers) -> Integers:
-        """For each pair of a family: 1 if the second is significantly better, -1 if worse, or 0."""
-        signs = np.sign(self.whole[first] - self.whole[second]).astype(int)
-        return np.asarray(signs * holm(self.p_values(first, second)))
+    difference: Floats
+    """The system's WER less the baseline's."""
+    standard_error: Floats
+    speakers: int
 
-    def pairwise(self, systems: Sequence[int]) -> Flags:
-        """[i, j]: whether the i-th of the systems is significantly better than the j-th."""
-        rows, columns = np.triu_indices(len(systems), 1)
-        indices = np.array(systems, int)
-        verdicts = self.better(indices[rows], indices[columns])
-        beats = np.zeros((len(systems), len(systems)), bool)
-        beats[rows, columns], beats[columns, rows] = verdicts < 0, verdicts > 0
-        return beats
-
-    def _log_ratios(self, first: Integers, second: Integers) -> tuple[Floats, ...]:
-        """ln(second / first), its standard error, and its degrees of freedom."""
-        # Half an error keeps a WER of 0 finite.
-        whole, without = (rates / self.one_error + 0.5 for rates in (self.whole, self.without))
-        spread = _standard_error(np.log(without[second] / without[first]))
+    @classmethod
+    def of(cls, baseline: Rates, system: Rates) -> "PairedTest":
+        difference = system.whole - baseline.whole
+        spread = _standard_error(system.without - baseline.without)
         # At least that of counting, or speakers who agree by luck would make one error a proof.
-        counting = np.sqrt(abs(whole[second] - whole[first]) / (whole[second] * whole[first]))
-        # A few speakers with most of the errors count as few, by Kish's effective sample size.
-        weights = self.parts[first] + self.parts[second] + 1e-9
-        freedom = weights.sum(axis=1) ** 2 / (weights**2).sum(axis=1) - 1
-        return np.log(whole[second] / whole[first]), np.maximum(spread, counting), freedom.clip(1)
+        counting = np.sqrt(abs(difference) * np.maximum(baseline.one_error, system.one_error))
+        return cls(difference, np.maximum(spread, counting), len(system.speakers))
+
+    @property
+    def margin(self) -> Floats:
+        """Half the width of the difference's interval. It is infinite with one speaker."""
+        t = scipy.special.stdtrit(max(self.speakers - 1, 1), 1 - LEVEL / 2)
+        return np.asarray(t * self.standard_error)
+
+    @property
+    def p_value(self) -> float:
+        """Two-sided, of one pair with several speakers."""
+        t = abs(self.difference) / self.standard_error.clip(1e-12)
+        return float(2 * scipy.special.stdtr(self.speakers - 1, -t))
+
+    @property
+    def signs(self) -> Integers:
+        """1 where the system is significantly better, -1 where it is worse, and else 0."""
+        return np.asarray(-np.sign(self.difference) * (abs(self.difference) > self.margin), int)
 
 
-def holm(p_values: Floats) -> Flags:
-    """Which hypotheses to reject, so that the chance of any false rejection is at most LEVEL."""
-    order = np.argsort(p_values)
-    rejected = np.empty(len(order), bool)
-    rejected[order] = np.logical_and.accumulate(
-        p_values[order] <= LEVEL / np.arange(len(order), 0, -1)
+def reduction(baseline: Rates, system: Rates) -> Estimate | None:
+    """The share of the baseline's errors that the system does not make, if it has any."""
+    if not baseline.whole:
+        return None
+    value, left = float(100 * (1 - system.whole / baseline.whole)), 1 - _REDUCTIONS / 100
+    if len(system.speakers) < 2:
+        return Estimate(value, -np.inf, np.inf)
+    scaled = replace(
+        baseline, whole=left * baseline.whole, without=np.outer(left, baseline.without)
     )
-    return rejected
+    tie = tying_step(_REDUCTIONS, scaled, system)
+    return Estimate(value, tie.low, min(tie.high, 100.0))
 
 
-def _margin(error: Floats | float, freedom: float) -> float:
-    return float(error * scipy.special.stdtrit(freedom, 1 - LEVEL / 2))
+def tying_step(steps: Floats, improved: Rates, system: Rates) -> Estimate:
+    """The step at which an improving baseline equals a system, and where the test tells them apart.
+
+    `improved` is the baseline at each of the rising `steps`, and at the step 0 the baseline itself.
+    """
+    test, zero = PairedTest.of(improved, system), int(abs(steps).argmin())
+
+    def crossing(side: int) -> float:
+        """Going out from step 0, where the difference passes 0 or one end of the margin."""
+        excess = test.difference - side * test.margin
+        if not excess[zero]:
+            return 0.0
+        way = 1 if excess[zero] < 0 else -1
+        places, excess = steps[zero::way], way * excess[zero::way]
+        if after := int(np.argmax(excess >= 0)):
+            return float(np.interp(0, excess[after - 1 : after + 1], places[after - 1 : after + 1]))
+        return float(places[-1] if side == -way else way * np.inf)
+
+    return Estimate(crossing(0), crossing(-1), crossing(1))
 
 
 def _standard_error(without: Floats) -> Floats:

@@ -8,7 +8,6 @@ from arraybench.errors import UserError
 from arraybench.files import read_text, write_text
 from arraybench.validation import Record, validating
 
-FORMAT = 1
 MAX_BYTES = 50_000_000
 
 Stored = TypeVar("Stored", bound=Record)
@@ -26,7 +25,7 @@ def load(path: Path, kind: type[Stored]) -> Stored:
     version = content.get("format") if isinstance(content, dict) else None
     if not isinstance(version, int):
         raise UserError(f"{path} was not written by `arraybench run`: it has no format number.")
-    if version > FORMAT:
+    if version > kind.model_fields["format"].default:
         raise UserError(f"{path} has format {version}. Upgrade arraybench to read it.")
     with validating(path):
         return kind.model_validate(content)

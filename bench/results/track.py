@@ -7,6 +7,9 @@ from pydantic import AfterValidator, Field
 
 from arraybench.validation import Record
 
+PROTOCOL = 2
+"""Raised whenever the same plan would give other audio, or the recognizer's recipe changes."""
+
 
 def one_line(text: str) -> str:
     return " ".join("".join(c if c.isprintable() else " " for c in text).split())
@@ -27,10 +30,12 @@ class Track(Record):
     split: Literal["test", "dev"] = "test"
     recordings: Text | None = None
     """Real multi-channel recordings that stand in for the simulated test set."""
+    protocol: int = Field(default=1, ge=1, description="Only entries that share it are comparable.")
 
     def __str__(self) -> str:
         dev = ", dev split" if self.split == "dev" else ""
         dev += f", tested on {self.recordings}" if self.recordings else ""
+        dev += f", protocol {self.protocol}" if self.protocol != PROTOCOL else ""
         return f"{self.speech} in {self.environment}, size {self.size}, seed {self.seed}{dev}"
 
     def folder_name(self, fingerprint: str) -> str:

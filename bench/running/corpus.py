@@ -7,13 +7,14 @@ from pathlib import Path
 
 from arraybench.audio import SAMPLE_RATE, audio_digest
 from arraybench.bench.results.references import Reference, References
-from arraybench.bench.results.track import Track
+from arraybench.bench.results.track import PROTOCOL, Track
 from arraybench.bench.running.batches import RECORDED, Batch
 from arraybench.bench.running.cache import Cache, Item
 from arraybench.bench.running.keys import code_key, key
 from arraybench.corpora.environment import Environment
-from arraybench.corpora.environment_files import load_environment
-from arraybench.corpora.plan import SIZES, Utterance, plan_utterances
+from arraybench.corpora.environment_files import environment_title, load_environment
+from arraybench.corpora.inspection import check_environment
+from arraybench.corpora.plan import SIZES, Utterance, at_training_snr, plan_utterances
 from arraybench.corpora.r3vival import PUBLISHED_EDITION
 from arraybench.corpora.sources import load_speech
 from arraybench.corpora.speech import Recording, Speech, samples_digest
@@ -21,9 +22,6 @@ from arraybench.corpora.splits import Split, check_disjoint, split_speakers
 from arraybench.errors import choice, listing
 from arraybench.frontends import Setup
 from arraybench.progress import Progress, silent
-
-PROTOCOL = 1
-"""Raised whenever the same plan would give other audio, or the recognizer's recipe changes."""
 
 _BATCH_UTTERANCES = 32
 
@@ -47,10 +45,16 @@ class Corpus:
         split: Split = "test",
         recordings: str | Path | None = None,
         progress: Progress = silent,
+        for_recognizer: bool = False,
     ) -> "Corpus":
-        """With `recordings`, those are the test set, and only the training set is simulated."""
+        """With `recordings`, those are the test set, and only the training set is simulated.
+
+        `for_recognizer` gives the training set the recognizer's SNRs, and not the environment's.
+        """
         size, split = choice("size", size, SIZES), choice("split", split, ("test", "dev"))
         place, source = load_environment(environment, progress), load_speech(speech, progress)
+        if for_recognizer:
+            check_environment(place, environment)
         training, test = (
             plan_utterances(source, speakers, place, part, count, seed)
             for speakers, part, count in zip(
@@ -59,10 +63,11 @@ class Corpus:
         )
         track = Track(
             speech=source.name,
-            environment=Path(environment).stem.lower(),
+            environment=environment_title(environment),
             size=size,
             seed=seed,
             split=split,
+            protocol=PROTOCOL,
         )
         spoken = tested = key(PROTOCOL, _speech_digest(source.recordings), seed)
         if recordings is not None:
@@ -93,6 +98,8 @@ class Corpus:
             talker=setup.talker.tolist(),
             utterances={u.id: _reference(u) for u in test},
         )
+        if for_recognizer:
+            training = [at_training_snr(utterance, seed) for utterance in training]
         return cls(
             setup, tuple(batches(training, spoken)), tuple(batches(test, tested)), references
         )
@@ -129,7 +136,8 @@ def _reference(utterance: Utterance) -> Reference:
 
 
 def _wording(utterance: Utterance) -> tuple[object, ...]:
-    return utterance.id, [r.id for r in utterance.recordings], utterance.gaps, utterance.lead
+    gaps = utterance.gaps and tuple(gap / SAMPLE_RATE for gap in utterance.gaps)
+    return utterance.id, [r.id for r in utterance.recordings], gaps, utterance.lead / SAMPLE_RATE
 
 
 def _plan_key(utterances: Sequence[Utterance]) -> str:

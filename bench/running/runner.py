@@ -3,14 +3,17 @@
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 from arraybench import bench
 from arraybench.bench.cores import job_count
 from arraybench.bench.results import storage
-from arraybench.bench.results.entry import DEFAULT_FEATURES, Entry
-from arraybench.bench.results.references import FILE_NAME, References
+from arraybench.bench.results.collection import TrackResults
+from arraybench.bench.results.entry import DEFAULT_FEATURES
+from arraybench.bench.results.outcome import Run
+from arraybench.bench.results.references import FILE_NAME
 from arraybench.bench.running.cache import Cache, cache_limit
 from arraybench.bench.running.cluster import Cluster
 from arraybench.bench.running.corpus import Corpus
@@ -20,6 +23,7 @@ from arraybench.bench.running.listening import save_examples
 from arraybench.bench.running.pool import DEFAULT_TIMEOUT, Pool
 from arraybench.bench.running.protocol import FrontendError, Workers
 from arraybench.bench.running.tasks import Describe
+from arraybench.corpora.environment_files import swept_environments
 from arraybench.corpora.splits import Split
 from arraybench.errors import UserError, choice
 from arraybench.frontends.features import FEATURE_KINDS
@@ -28,34 +32,20 @@ from arraybench.frontends.registry import FRONTENDS, MONO, is_self_contained
 from arraybench.frontends.specs import Spec, parse_specs
 from arraybench.progress import Progress, silent
 
-DEFAULT_FRONTENDS = ("das", "das-postfilter", "pdas-das")
+DEFAULT_FRONTENDS = ("das", "das-postfilter", "pdas-das", "oracle-clean")
 MAX_TIMEOUT = 86_400.0
-
-
-@dataclass
-class Run:
-    """The outcome of `run`. The first entry is the baseline."""
-
-    references: References
-    folder: Path
-    entries: list[Entry] = field(default_factory=list)
-    failures: dict[str, str] = field(default_factory=dict)
-    """Why each front-end without an entry failed, or the report."""
-    report: Path | None = None
-
-    def file(self, entry: Entry) -> Path:
-        return self.folder / entry.file_name
 
 
 def run(
     frontends: str | Path | Iterable[str | Path] = (),
     *,
     speech: str | Path = "synthetic",
-    environment: str | Path = "car",
+    environment: str | Path | Iterable[str | Path] = "car",
     recordings: str | Path | None = None,
     recognizer: Recognizer = "fixed",
     features: str | None = None,
     channels: Sequence[int] | None = None,
+    against: str | Path = MONO,
     split: Split = "test",
     size: str = "paper",
     seed: int = 0,
@@ -79,47 +69,79 @@ def run(
         raise UserError(f"--timeout must be above 0 and at most {MAX_TIMEOUT:g} seconds.")
     limit = cache_limit()
 
+    places = [environment] if isinstance(environment, str | Path) else environment
+    environments = list(dict.fromkeys(one for name in places for one in swept_environments(name)))
+
     with ExitStack() as stack:
         pool = stack.enter_context(Pool(job_count(jobs), timeout))
         profiles, failures = _profiles(specs, pool)
+        reference = _reference(against, profiles, pool)
         pool.warm_up(Describe.__module__, "pyroomacoustics", "numba")
-        corpus = Corpus.plan(speech, environment, size, seed, split, recordings, progress)
-        microphones = len(corpus.setup.positions)
-        picked = _picked_channels(channels, microphones)
-        for profile in profiles:
-            check_microphone_count(profile.declaration, len(picked) if picked else microphones)
+        corpora = [
+            Corpus.plan(speech, place, size, seed, split, recordings, progress, for_recognizer=True)
+            for place in environments
+        ]
+        if recordings and not names:
+            profiles = [profile for profile in profiles if not profile.frontend.oracle]
+        for corpus, profile in product(corpora, profiles):
+            picked = _picked_channels(channels, len(corpus.setup.positions))
+            check_microphone_count(profile.declaration, len(picked or corpus.setup.positions))
             if recordings and profile.frontend.oracle:
                 raise UserError(f"'{profile.spec}' is an oracle, and recordings hold no truth.")
 
         workers: Workers = pool
         if scheduler:
             workers = stack.enter_context(Cluster(scheduler, pool.jobs, timeout, profiles))
-        evaluation = Evaluation(corpus, workers, progress)
-        references = evaluation.references()
-        folder = Path(out, references.track.folder_name(references.fingerprint))
-        storage.save(folder / FILE_NAME, references)
-        outcome, scored = Run(references, folder, failures=failures), []
+        outcome = Run(failures=failures)
         baseline = (describe(Spec(MONO), pool), DEFAULT_FEATURES)
         others = ((profile, features or profile.frontend.features) for profile in profiles)
-        for profile, kind in [baseline, *(system for system in others if system != baseline)]:
-            try:
-                entry = evaluation.entry(profile, recognizer, kind, picked)
-            except FrontendError as error:
-                failures[str(profile.spec)] = f"'{profile.frontend.name}' failed {error}"
-            else:
-                storage.save(outcome.file(entry), entry)
-                outcome.entries.append(entry)
+        systems = [baseline, *(system for system in others if system != baseline)]
+        for corpus in corpora:
+            evaluation = Evaluation(corpus, workers, progress)
+            references = evaluation.references()
+            folder = Path(out, references.track.folder_name(references.fingerprint))
+            storage.save(folder / FILE_NAME, references)
+            picked, scored = _picked_channels(channels, len(corpus.setup.positions)), []
+            for profile, kind in systems:
+                try:
+                    entry = evaluation.entry(profile, recognizer, kind, picked)
+                except FrontendError as error:
+                    failures[str(profile.spec)] = f"'{profile.frontend.name}' failed {error}"
+                    continue
+                storage.save(folder / entry.file_name, entry)
                 scored.append((profile, entry))
-        if report:
-            save_examples(evaluation, scored, folder)
+                if profile is reference:
+                    outcome.against = entry.file_name
+            entries = {folder / entry.file_name: entry for _, entry in scored}
+            outcome.tracks.append(TrackResults(folder, references, entries))
+            if report:
+                save_examples(evaluation, scored, folder)
     Cache().trim(limit)
     if report:
         try:
-            bench.report(folder, Path(out, "report.html"), progress=progress)
+            folders = [track.folder for track in outcome.tracks]
+            bench.report(folders, Path(out, "report.html"), progress=progress)
             outcome.report = Path(out, "report.html")
         except UserError as error:  # Such as a stray file in the folder. The entries stand.
             failures["report"] = f"There is no report. {error}"
     return outcome
+
+
+def _reference(against: str | Path, profiles: list[Profile], pool: Pool) -> Profile | None:
+    """The front-end that the others are measured against. It joins them if it is not yet there."""
+    if str(against).lower() == MONO:
+        return None
+    if named := [profile for profile in profiles if profile.frontend.name == against]:
+        return named[0]
+    spec, *others = parse_frontends([against])
+    if others:
+        raise UserError(f"--against takes one front-end, and '{against}' names several.")
+    if all(profile.spec != spec for profile in profiles):
+        try:
+            profiles.insert(0, describe(spec, pool))
+        except FrontendError as error:
+            raise UserError(f"'{spec}' failed {error}") from None
+    return next(profile for profile in profiles if profile.spec == spec)
 
 
 def describe(spec: Spec, pool: Pool) -> Profile:

@@ -21,6 +21,7 @@ from arraybench.frontends.plugin import Fitted
 from arraybench.frontends.registry import MONO, is_self_contained
 from arraybench.frontends.specs import Spec
 from arraybench.recognizer.alignment import Aligner
+from arraybench.recognizer.conditioning import conditioned
 from arraybench.recognizer.decoding import Decoder
 from arraybench.recognizer.models import ModelSet
 from arraybench.transcripts import spoken_words
@@ -48,7 +49,12 @@ class Chain:
         code = "frontends.features" if is_standard else "frontends"
         inputs = [batch.key for batch in batches]
         return key(
-            code_key(code, "bench.running"), inputs, self.channels, self.spec, self.features, more
+            code_key(code, "recognizer", "bench.running"),
+            inputs,
+            self.channels,
+            self.spec,
+            self.features,
+            more,
         )
 
     def outputs(self, batches: tuple[Batch, ...], watch: Watch) -> Iterator[Output]:
@@ -66,7 +72,10 @@ class Chain:
             if self.features == OWN_FEATURES:
                 yield output.streams, output.speed
             else:
-                yield [extract_features(s, self.features) for s in output.streams], output.speed
+                yield (
+                    [extract_features(conditioned(s), self.features) for s in output.streams],
+                    output.speed,
+                )
 
     @property
     def own_setup(self) -> Setup:
@@ -156,7 +165,9 @@ class Fit(_ChainTask):
         for utterance, scene in (pair for batch in self.batches for pair in batch.scenes()):
             # The clearest channel with less noise aligns more surely than the mixture.
             clearest = np.argmax(scene.speech.std(axis=1) / scene.noise.std(axis=1))
-            features = extract_features(scene.speech[clearest] + scene.noise[clearest] / 2)
+            features = extract_features(
+                conditioned(scene.speech[clearest] + scene.noise[clearest] / 2)
+            )
             if (states := aligner.states(features, utterance.words)) is not None:
                 rows = self.chain.rows
                 yield Lesson(scene.speech[rows], scene.noise[rows], utterance.words, states)

@@ -61,7 +61,6 @@ def test_a_name_that_would_do_harm_is_refused(cli, here, name):
             "Silent and duplicated channels",
             "divisor",
         ),
-        ("return 32768 * audio[0]", "Level", "+90 dB"),
         ("return np.pad(audio[0], (800, 0))[:-800]", "Delay", "100 ms"),
     ],
 )

@@ -45,8 +45,18 @@ def test_the_iterator_gives_the_truth_and_no_test_speaker(exported):
 def test_an_export_read_back_as_recordings_gives_the_same_counts(exported, quick, cli):
     simulated, recorded = quick("das"), quick("das", "--recordings", exported)
     for name, row in simulated.items():
-        assert {**row, "file": ""} == {**recorded[name], "file": ""}
+        assert all(row[key] == recorded[name][key] for key in ("words", "wer", "reduction"))
     cli("run", "oracle-das", "--recordings", exported, "--size", "quick").refuses("oracle")
+
+
+def test_one_speaker_allows_no_test(exported, cli, here):
+    rows = [row for row in manifest(exported) if row["speaker"] == "f002"]
+    lines = (f"{exported / row['path']},ann,{row['text']}" for row in rows)
+    (here / "mine.csv").write_text("\n".join(["path,speaker,text", *lines]))
+    options = "--recordings", "mine.csv", "--size", "quick", "--no-report"
+    assert "no test is possible" in cli("run", "das", *options, status=0).out
+    pair = cli("compare", *sorted(here.glob("runs/*/[dm]*.json")), "--json", status=0).json
+    assert pair["p"] is pair["reduction_low"] is pair["gain_db"] is None
 
 
 def test_recordings_of_a_training_speaker_are_refused(exported, cli, here):

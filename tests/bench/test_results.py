@@ -43,6 +43,7 @@ def prepared(tmp_path_factory):
     (folder / "results").mkdir()
     (folder / "results" / "tracks.toml").write_text(
         '[[tracks]]\nspeech = "synthetic"\nenvironment = "car"\nsize = "quick"\nseed = 0\n'
+        f"protocol = {outcome.references.track.protocol}\n"
         f'fingerprint = "{outcome.references.fingerprint}"\nfixed = ["das", "oracle-das"]\n'
     )
     bench.run_built_ins(folder / "results")
@@ -148,10 +149,42 @@ def test_compare_says_it_in_one_sentence(cli, entry):
     cli("compare", entry("mono"), entry("das")).refuses("different utterances", "seed 0 against 5")
 
 
+def test_a_verdict_is_the_same_on_the_board_and_in_compare(cli, entry):
+    (section,) = bench.leaderboard("runs")
+    (board,) = section.boards
+    files = [section.tracks[0].file_of(standing.entry) for standing in board.standings]
+    for row, (standing, file) in enumerate(zip(board.standings, files, strict=True)):
+        verdicts = [bench.compare(other, file).verdict for other in files]
+        assert board.beats[row].tolist() == [verdict == "better" for verdict in verdicts]
+        open_places = 1 + verdicts.count("worse"), len(files) - verdicts.count("better")
+        assert (standing.rank.best, standing.rank.worst) == open_places
+        assert standing.rank.best <= standing.rank.place == row + 1 <= standing.rank.worst
+        if standing.against_mono:
+            assert standing.against_mono.record() == bench.compare(entry("mono"), file).record()
+
+
+def test_entries_of_the_first_release_stay_among_themselves(cli, entry, here):
+    shutil.copytree(Path(__file__).with_name("first_release"), "runs", dirs_exist_ok=True)
+    (old,) = Path("runs").glob("*-92e02795")
+    cli("verify", "runs", status=0)
+    cli("report", old, status=0)
+    assert "protocol 1" in (here / "report.html").read_text()
+    pair = cli("compare", old / "mono.json", old / "das.json", "--json", status=0).json
+    assert pair["reduction"] == pytest.approx(26.5, abs=0.05)
+    new = next(file for file in Path("runs").glob("*/das.json") if file.parent != old)
+    cli("compare", old / "das.json", new).refuses("protocol 1 against 2")
+    cli("submit", old / "das.json").refuses("not official")
+    assert "Rerun it with arraybench 0.1.0" in cli("verify", old / "das.json", "--rerun").err
+    assert [len(section.tracks[0].entries) for section in bench.leaderboard("runs")] == [5, 3]
+    for file in old.glob("[dm]*.json"):
+        stored, opened = json.loads(file.read_text()), storage.load(file, Entry)
+        assert opened.model_dump(mode="json", exclude_unset=True) == stored
+
+
 def test_names_stay_text_in_every_export(cli, entry, here):
     cli("report", "runs", "--export", "paper", "--figure-format", "svg", status=0)
     markdown, table, latex = (
-        next(here.glob(f"paper/*.{s}")).read_text() for s in ("md", "csv", "tex")
+        next(here.glob(f"paper/*-fixed.{s}")).read_text() for s in ("md", "csv", "tex")
     )
     assert (
         r"=1+1\|&lt;script&gt;alert(1)&lt;/script&gt; \\input{x} \$a\_b\$ \[c\](d) ../" in markdown

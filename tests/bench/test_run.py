@@ -1,5 +1,6 @@
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -11,13 +12,15 @@ MEAN = "return gain * audio.mean(axis=0)"
 
 
 def counts(rows):
-    return {name: {k: v for k, v in row.items() if k != "file"} for name, row in rows.items()}
+    return {name: [row[key] for key in ("words", "wer")] for name, row in rows.items()}
 
 
 def test_the_default_run_prints_the_papers_table(cli):
     out = cli("run", "--size", "quick", status=0).out
     for phrase in "WER", "INS", "DEL", "Reduction", "das-postfilter", "synthetic", "--speech an4":
         assert phrase in out
+    assert re.search(r"oracle-clean \(bound\).* more than .* better", out)
+    assert max(map(len, out.splitlines())) <= 100
 
 
 def test_json_entries_and_the_python_api_agree(quick):
@@ -26,11 +29,8 @@ def test_json_entries_and_the_python_api_agree(quick):
     assert rows["mono"]["words"] == 4 * rows["das"]["words"]
     assert rows["das"]["wer"] < rows["mono"]["wer"] < 25
     for entry, row in zip(outcome.entries, rows.values(), strict=True):
-        assert row == {
-            **vars(entry.counts),
-            "wer": entry.counts.wer,
-            "file": str(outcome.file(entry)),
-        }
+        wanted = {**vars(entry.counts), "wer": entry.counts.wer, "file": str(outcome.file(entry))}
+        assert row.items() >= wanted.items()
         assert json.loads(Path(row["file"]).read_text())["counts"] == vars(entry.counts)
 
 
@@ -109,11 +109,14 @@ def test_a_front_end_brings_its_features_unless_the_run_names_others(quick, plug
     own, named = quick(file)["mine"], quick(file, "--features", "afe")["mine + afe"]
     entries = [json.loads(Path(row["file"]).read_text()) for row in (own, named)]
     assert [entry["features"] for entry in entries] == ["mfcc", "afe"]
+    (section,) = bench.leaderboard("runs")
+    divisions = [{s.entry.title for s in board.standings} - {"mono"} for board in section.boards]
+    assert divisions == [{"mine + afe"}, {"mine + mfcc"}]
 
 
 def test_mcafe_beats_mono_within_its_look_ahead(here):
     mono, mcafe = bench.run("mcafe", size="quick", recognizer="retrained", report=False).entries
-    assert (mcafe.label, mcafe.features) == ("mcafe", "phonetic")
+    assert (mcafe.label, mcafe.features) == ("mcafe + phonetic", "phonetic")
     assert mcafe.counts.wer < mono.counts.wer
     assert mcafe.behaviour.look_ahead_ms == pytest.approx(31, abs=2)  # One block of 256 samples.
 
@@ -170,7 +173,7 @@ def test_installed_plugins_are_listed_and_run_and_a_broken_one_harms_nothing(
     monkeypatch.setenv("PYTHONPATH", str(here))
 
     out = cli("list", status=0).out
-    assert all(phrase in out for phrase in ("mono", "floor=0.8", "Their mean.", "Broken"))
+    assert all(phrase in out for phrase in ("mono", "floor=0.", "Their mean.", "Broken"))
     entry = json.loads(Path(quick("theirs[gain=2]")["theirs[gain=2]"]["file"]).read_text())
     assert entry["frontend"]["source"]["package"] == "theirs 1.2"
     assert entry["frontend"]["parameters"] == {"gain": "2.0"}

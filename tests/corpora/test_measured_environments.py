@@ -7,9 +7,9 @@ from arraybench import bench
 from arraybench.audio import resample, write_audio
 from arraybench.bench.running.corpus import Corpus
 from arraybench.corpora.environment_files import BUILT_IN, load_environment
-from arraybench.corpora.inspection import reverberation_time
 from arraybench.corpora.noise import NoiseMaker
 from arraybench.corpora.responses import responses_in
+from arraybench.corpora.reverberation import reverberation_time
 
 MEASURED = """
 array.layout = "line:2:0.13"
@@ -76,7 +76,7 @@ def test_a_mono_recording_is_spread_into_a_diffuse_field(here, random):
     environment = load_environment("mine.toml")
     road = {"road": environment.situations["idle"]["road"]}
     spectra = np.fft.rfft(
-        NoiseMaker(environment, 2**17, 0, "id", "train").total(road).reshape(4, -1, 64)
+        NoiseMaker(environment, 2**17, 0, "id", "train").total(road).audio.reshape(4, -1, 64)
         * np.hanning(64)
     )
     coherence = (spectra[0] * spectra[2].conj()).sum(axis=0).real / (abs(spectra[0]) ** 2).sum(
@@ -125,7 +125,7 @@ def test_reverberation_time_in_noise(random):
 def test_inspection_finds_swapped_channels(cli, here, order, mouth, phrase):
     car = load_environment("car")
     write_audio(here / "ir.wav", responses_in(car, mouth)[order], 8000)
-    noise = NoiseMaker(car, 400_000, 0, "id", "train").total(car.situations["country"])
+    noise = NoiseMaker(car, 400_000, 0, "id", "train").total(car.situations["country"]).audio
     write_audio(here / "noise.wav", noise[order], 8000)
     (here / "mine.toml").write_text(
         'array = { layout = "line:4:0.04", centre = [0.75, 0.40, 1.10] }\n'
