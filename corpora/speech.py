@@ -10,14 +10,23 @@ from typing import Literal
 import numpy as np
 
 from arraybench.arrays import Floats
-from arraybench.audio import SAMPLE_RATE, Headerless, read_audio, resample
-from arraybench.errors import UserError
+from arraybench.audio import (
+    SAMPLE_RATE,
+    Headerless,
+    audio_shape,
+    read_audio,
+    read_channels,
+    resample,
+)
+from arraybench.errors import UserError, listing
 from arraybench.rumble import without_rumble
 from arraybench.transcripts import Words
 
 DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 AUDIO_SUFFIXES = (".wav", ".flac")
 MAX_SECONDS = 120
+_STRAY_SHARE = 0.1
+"""Up to this share of longer texts among isolated words are taken for mistakes."""
 
 Part = Literal["train", "dev", "test"]
 PART_NAMES: dict[str, Part] = {
@@ -40,13 +49,29 @@ class Recording:
     part: Part | None = None
     """Where the corpus has a split of its own."""
     headerless: Headerless | None = None
+    further_channels: tuple[Path, ...] = ()
+    """Where each channel has its own file, those after `path`."""
+    situation: str | None = None
+    snr_db: float | None = None
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return self.path, *self.further_channels
 
     def read(self) -> tuple[Floats, int]:
         """Its (channels, samples) and their rate."""
-        audio, rate = read_audio(self.path, self.start, self.stop, self.headerless)
-        if audio.shape[1] > MAX_SECONDS * rate:
+        if max(map(self._seconds, self.files)) > MAX_SECONDS:
             raise UserError(f"'{self.id}' lasts over {MAX_SECONDS} s. Cut it into utterances.")
-        return audio, rate
+        if self.headerless:
+            return read_audio(self.path, self.start, self.stop, self.headerless)
+        return read_channels(self.files, self.start, self.stop)
+
+    def _seconds(self, file: Path) -> float:
+        if self.headerless:
+            samples, rate = file.stat().st_size // 2, self.headerless.rate
+        else:
+            _, samples, rate = audio_shape(file)
+        return ((samples if self.stop is None else self.stop) - self.start) / rate
 
     def load(self) -> Floats:
         """Clean speech, as (samples,) at 8 kHz."""
@@ -76,7 +101,19 @@ class Speech:
     @cached_property
     def isolated(self) -> bool:
         """Whether every recording is one word. Those are joined into strings."""
-        return all(len(recording.words) == 1 for recording in self.recordings)
+        others = [recording for recording in self.recordings if len(recording.words) != 1]
+        # A few stray rows would otherwise stop all words from being joined: another task.
+        if 0 < len(others) <= _STRAY_SHARE * len(self.recordings):
+            raise UserError(
+                f"Each recording of '{self.name}' is one word, except {quoting(others)}. Correct "
+                "those or leave them out. Join the words of one command, as in turn_off."
+            )
+        return not others
+
+
+def quoting(recordings: Iterable[Recording]) -> str:
+    """The first few ids with their words, for a message."""
+    return listing((f"{r.id} ('{' '.join(r.words)[:60]}')" for r in recordings), limit=5)
 
 
 def samples_digest(recordings: Iterable[Recording]) -> str:

@@ -39,6 +39,8 @@ def split_speakers(speech: Speech, split: Split) -> tuple[list[str], list[str]]:
         held_out = sorted(parts["dev"])
     elif split == "dev":
         training, held_out = _hold_out(speech, training, every=4)
+    if not held_out and parts["dev"] and parts["train"]:
+        raise UserError(f"'{speech.name}' has no test set. Add one, or use --split dev.")
     if not held_out:
         raise UserError(
             f"'{speech.name}' has too few speakers for a {split} split: "

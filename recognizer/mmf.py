@@ -13,8 +13,11 @@ from arraybench.errors import UserError
 from arraybench.files import read_text, write_text
 from arraybench.htk_strings import STRING, quoted, unquoted
 from arraybench.recognizer.models import Hmm, Mixture, ModelSet
+from arraybench.recognizer.parameter_kinds import BASES, USER, Kind
 
 _TOKEN = re.compile(rf"<[^<>\s]*>|~\w|{STRING}|[^\s<]+|<")
+_KIND = re.compile(rf"<((?:{'|'.join(BASES)})(?:_\w)*)>", re.IGNORECASE)
+_BINARY_ADVICE = "HTK's HHEd writes models as text unless it is given -B or SAVEBINARY."
 _FLOOR_MACRO = "varFloor1"
 _LEAST_VARIANCE = 1e-10
 """The floor of a file that states none."""
@@ -23,12 +26,18 @@ _SUM_TOLERANCE = 0.01
 
 def read_mmf(path: Path) -> ModelSet:
     """The models in a file."""
-    return parse_mmf(read_text(path), path)
+    return parse_mmf(read_text(path, advice=_BINARY_ADVICE), path)
 
 
-def write_mmf(path: Path, models: ModelSet) -> None:
+def read_kind(path: Path) -> Kind:
+    """The kind of features that the models in a file take."""
+    stated = _KIND.search(read_text(path, advice=_BINARY_ADVICE))
+    return Kind.of_name(stated[1]) if stated else USER
+
+
+def write_mmf(path: Path, models: ModelSet, kind: Kind = USER) -> None:
     """Write models that HTK reads, with enough digits to read back exactly."""
-    write_text(path, format_mmf(models))
+    write_text(path, format_mmf(models, kind))
 
 
 def parse_mmf(text: str, source: object) -> ModelSet:
@@ -36,13 +45,13 @@ def parse_mmf(text: str, source: object) -> ModelSet:
     return _Parser(text, source).model_set()
 
 
-def format_mmf(models: ModelSet) -> str:
-    return "\n".join(_lines(models)) + "\n"
+def format_mmf(models: ModelSet, kind: Kind = USER) -> str:
+    return "\n".join(_lines(models, kind)) + "\n"
 
 
-def _lines(models: ModelSet) -> Iterator[str]:
+def _lines(models: ModelSet, kind: Kind) -> Iterator[str]:
     size = models.columns
-    yield f"~o\n<STREAMINFO> 1 {size}\n<VECSIZE> {size}<NULLD><USER><DIAGC>"
+    yield f"~o\n<STREAMINFO> 1 {size}\n<VECSIZE> {size}<NULLD><{kind}><DIAGC>"
     yield f"~v {quoted(_FLOOR_MACRO)}\n<VARIANCE> {size}\n{_row(models.variance_floor)}"
     uses = Counter(state for hmm in models.hmms.values() for state in hmm.states)
     macros = {state: f'~s "shared{state}"' for state, count in uses.items() if count > 1}

@@ -2,23 +2,32 @@
 
 import struct
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from arraybench.arrays import Floats
 from arraybench.errors import UserError
 from arraybench.files import read_bytes, replacing
+from arraybench.recognizer.parameter_kinds import BASE_BITS, BASES, USER, Kind
 
 _HEADER = struct.Struct(">iihH")  # frames, frame period in 100 ns, bytes per frame, kind
 _TICKS_PER_SECOND = 10_000_000
-_BASE_KIND, _USER = 0o77, 9
-_INTEGER_KINDS = {0, 5, 10}  # WAVEFORM, IREFC, DISCRETE
+_FLOAT_BASES = {BASES.index(base) for base in {*BASES} - {"WAVEFORM", "IREFC", "DISCRETE"}}
 _COMPRESSED, _CHECKSUM = 0o2000, 0o10000
 _SCALING_ROWS = 4  # A compressed file starts with two float vectors, which count as four frames.
 
 
-def read_parameters(path: Path) -> tuple[Floats, float]:
-    """The (frames, columns) features of a file, compressed or not, and their period in seconds."""
+class Parameters(NamedTuple):
+    """(frames, columns) features, their period in seconds, and what their columns are."""
+
+    features: Floats
+    period: float
+    kind: Kind = USER
+
+
+def read_parameters(path: Path) -> Parameters:
+    """The features of a file, compressed or not."""
     content = read_bytes(path)
     frames, ticks, frame_bytes, kind = _HEADER.unpack(content[: _HEADER.size].ljust(_HEADER.size))
     value = np.dtype(">i2" if kind & _COMPRESSED else ">f4")
@@ -28,7 +37,7 @@ def read_parameters(path: Path) -> tuple[Floats, float]:
         or min(ticks, frame_bytes) <= 0
         or frame_bytes % value.itemsize
         or frames < (_SCALING_ROWS if kind & _COMPRESSED else 0)
-        or kind & _BASE_KIND in _INTEGER_KINDS
+        or kind & BASE_BITS not in _FLOAT_BASES
     ):
         raise UserError(
             f"{path} is truncated, or is not a big-endian HTK file of features. "
@@ -45,12 +54,13 @@ def read_parameters(path: Path) -> tuple[Floats, float]:
         features = features.astype(np.float32)
     if not np.isfinite(features).all():
         raise UserError(f"{path} holds NaN or infinite features. Compute them again.")
-    return features, ticks / _TICKS_PER_SECOND
+    return Parameters(features, ticks / _TICKS_PER_SECOND, Kind.of_code(kind))
 
 
 def write_parameters(path: Path, features: Floats, frame_period: float = 0.01) -> None:
     """Write (frames, columns) features as HTK's kind USER."""
     frames, columns = features.shape
-    header = _HEADER.pack(frames, round(frame_period * _TICKS_PER_SECOND), 4 * columns, _USER)
+    ticks = round(frame_period * _TICKS_PER_SECOND)
+    header = _HEADER.pack(frames, ticks, 4 * columns, BASES.index(USER.base))
     with replacing(path) as scratch:
         scratch.write_bytes(header + features.astype(">f4").tobytes())

@@ -1,4 +1,4 @@
-"""Word errors, counted as HTK's HResults counts them."""
+"""Word errors, counted as HTK's HResults or NIST's sclite counts them."""
 
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
@@ -7,13 +7,16 @@ from typing import Literal
 from arraybench.errors import UserError, listing
 from arraybench.transcripts import spoken_words
 
-Alignment = Literal["htk", "levenshtein"]
+Alignment = Literal["htk", "sclite", "levenshtein"]
 Pair = tuple[str | None, str | None]
 """A reference word and what it was recognized as. None marks an insertion or a deletion."""
 
-_SUBSTITUTION_COST = 10
-_GAP_COST = 7
 _DIAGONAL, _DELETION, _INSERTION = range(3)
+_RULES = {
+    "htk": (10, 7, (_DIAGONAL, _DELETION, _INSERTION)),
+    "sclite": (4, 3, (_DIAGONAL, _INSERTION, _DELETION)),
+}
+"""The cost of a substitution, that of a gap, and the order in which moves win a tie."""
 MAX_WORD_PAIRS = 10**8
 """Reference words times hypothesis words of one utterance."""
 
@@ -55,19 +58,20 @@ class ErrorCounts:
         return 100 * count / self.words if self.words else None
 
 
-def align(reference: Sequence[str], hypothesis: Sequence[str]) -> list[Pair]:
-    """The cheapest alignment. A tie goes to the diagonal, then to a deletion."""
-    costs = [_GAP_COST * column for column in range(len(hypothesis) + 1)]
+def align(
+    reference: Sequence[str], hypothesis: Sequence[str], rules: Literal["htk", "sclite"] = "htk"
+) -> list[Pair]:
+    """The cheapest alignment, by the costs of HResults or of sclite."""
+    substitution, gap, preference = _RULES[rules]
+    costs = [gap * column for column in range(len(hypothesis) + 1)]
     moves = [bytes([_INSERTION] * len(costs))]
     for word in reference:
-        above, costs, row = costs, [costs[0] + _GAP_COST], bytearray([_DELETION])
+        above, costs, row = costs, [costs[0] + gap], bytearray([_DELETION])
         for column, guess in enumerate(hypothesis):
-            cost, move = min(
-                (above[column] + _SUBSTITUTION_COST * (word != guess), _DIAGONAL),
-                (above[column + 1] + _GAP_COST, _DELETION),
-                (costs[column] + _GAP_COST, _INSERTION),
-            )
-            costs.append(cost)
+            diagonal = above[column] + substitution * (word != guess)
+            by_move = diagonal, above[column + 1] + gap, costs[column] + gap
+            move = min(preference, key=by_move.__getitem__)
+            costs.append(by_move[move])
             row.append(move)
         moves.append(bytes(row))
 
@@ -87,7 +91,7 @@ def align(reference: Sequence[str], hypothesis: Sequence[str]) -> list[Pair]:
 def count_errors(
     reference: Sequence[str], hypothesis: Sequence[str], alignment: Alignment = "htk"
 ) -> ErrorCounts:
-    """The errors in one utterance. Pauses and letter case are ignored."""
+    """The errors in one utterance. Pauses, punctuation and letter case are ignored."""
     words, guesses = (
         [word.casefold() for word in spoken_words(names)] for names in (reference, hypothesis)
     )
@@ -100,10 +104,10 @@ def count_errors(
         return ErrorCounts(len(words), output.substitutions, output.deletions, output.insertions)
     if len(words) * len(guesses) > MAX_WORD_PAIRS:
         raise UserError(
-            f"An utterance of {len(words):,} words is too long for HTK's alignment. "
+            f"An utterance of {len(words):,} words is too long for this alignment. "
             "Cut it up, or use --alignment levenshtein."
         )
-    pairs = align(words, guesses)
+    pairs = align(words, guesses, alignment)
     return ErrorCounts(
         len(words),
         substitutions=sum(None not in pair and pair[0] != pair[1] for pair in pairs),

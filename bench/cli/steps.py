@@ -18,8 +18,10 @@ from arraybench.bench.cli.terminal import (
 
 commands = typer.Typer()
 
-FeatureList = Annotated[Path, Argument(help="A list of HTK or .npy feature files.")]
-Transcripts = Annotated[Path, Argument(help="Kaldi text, or an MLF.")]
+FeatureList = Annotated[
+    Path, Argument(help="A list of HTK or .npy feature files, a Kaldi .ark, or its .scp.")
+]
+Transcripts = Annotated[Path, Argument(help="Kaldi text, sclite's trn, or an MLF.")]
 Model = Annotated[Path, Argument(help="An MMF in text form.")]
 
 
@@ -40,11 +42,20 @@ def features(
 
 @commands.command()
 def train(
-    features: FeatureList, transcripts: Transcripts, model: Model, jobs: options.Jobs = None
+    features: FeatureList,
+    transcripts: Transcripts,
+    model: Model,
+    deltas: Annotated[
+        bool | None,
+        Option(help="Add two derivatives. By default, to HTK files of a static kind like MFCC_0."),
+    ] = None,
+    jobs: options.Jobs = None,
 ) -> None:
     """Train whole-word models by the AURORA recipe."""
     with progress_bar() as progress:
-        training = bench.train_models(features, transcripts, model, jobs=jobs, progress=progress)
+        training = bench.train_models(
+            features, transcripts, model, deltas=deltas, jobs=jobs, progress=progress
+        )
     print(
         f"Trained {len(training.models.words)} words, to a log likelihood of "
         f"{training.log_likelihoods[-1]:.4f} per frame."
@@ -71,11 +82,16 @@ def decode(
 def score(
     reference: Transcripts,
     hypothesis: Transcripts,
-    alignment: Annotated[str, Option(help="htk, or levenshtein.")] = "htk",
+    alignment: Annotated[
+        str | None, Option(help="htk, sclite or levenshtein. By default sclite for trn, else htk.")
+    ] = None,
+    ids: Annotated[
+        bool | None, Option(help="Whether lines start with an id. If not, they pair up in order.")
+    ] = None,
     json: options.Json = False,
 ) -> None:
     """Count the word errors in a hypothesis file."""
-    counts = bench.score_files(reference, hypothesis, alignment)
+    counts = bench.score_files(reference, hypothesis, alignment, ids=ids)
     if json:
         print_json(counts_json(counts))
     else:

@@ -1,25 +1,35 @@
 """Feature matrices on disk: HTK parameter files, NumPy files and Kaldi archives."""
 
-import contextlib
-import io
-import os
-from collections.abc import Iterable
 from pathlib import Path
 from tokenize import TokenError
 
 import numpy as np
 
 from arraybench.arrays import Floats
+from arraybench.bench.steps.archives import matrix_offsets, read_matrix
 from arraybench.errors import UserError
 from arraybench.files import MAX_BYTES, replacing
 from arraybench.frontends.features import FRAME_PERIOD
-from arraybench.recognizer.parameter_files import read_parameters, write_parameters
+from arraybench.lists import read_offsets
+from arraybench.recognizer.parameter_files import Parameters, read_parameters, write_parameters
+
+Location = tuple[Path, int | None]
+"""A file, and for a Kaldi archive the byte at which a matrix starts."""
 
 _LARGEST = np.finfo(np.float32).max
 
 
-def read_features(path: Path) -> tuple[Floats, float]:
-    """The (frames, columns) features in a .npy or HTK file, and their period in seconds."""
+def locate_features(path: Path) -> dict[str, Location]:
+    """Where each id's features are, by a Kaldi archive or by a list."""
+    if path.suffix.lower() != ".ark":
+        return read_offsets(path)
+    return {name: (path, offset) for name, offset in matrix_offsets(path).items()}
+
+
+def read_features(path: Path, offset: int | None = None) -> Parameters:
+    """The features in a .npy or HTK file, or at an offset in a Kaldi archive."""
+    if offset is not None:
+        return _checked(read_matrix(path, offset), path)
     if path.suffix.lower() != ".npy":
         return read_parameters(path)
     try:
@@ -27,11 +37,7 @@ def read_features(path: Path) -> tuple[Floats, float]:
         stored = np.lib.format.open_memmap(path, mode="r")
     except (OSError, ValueError, SyntaxError, TokenError) as error:
         raise UserError(f"Cannot read {path} as a NumPy array: {error}") from error
-    if stored.nbytes > MAX_BYTES:
-        raise UserError(f"{path} holds over {MAX_BYTES / 1e6:g} MB of features. Split it.")
-    if stored.ndim != 2 or stored.dtype.kind != "f" or not (abs(stored) <= _LARGEST).all():
-        raise UserError(f"{path} must hold finite floats shaped (frames, columns).")
-    return np.array(stored, np.float32), FRAME_PERIOD
+    return _checked(stored, path)
 
 
 def write_features(path: Path, features: Floats) -> None:
@@ -43,21 +49,9 @@ def write_features(path: Path, features: Floats) -> None:
         write_parameters(path, features, FRAME_PERIOD)
 
 
-def write_archive(path: Path, matrices: Iterable[tuple[str, Floats]]) -> None:
-    """Write a binary Kaldi archive."""
-    # Importing kaldi_io edits the environment and prints a banner.
-    environment = dict(os.environ)
-    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-        import kaldi_io
-    for key in os.environ.keys() - environment.keys():
-        del os.environ[key]
-    os.environ.update(environment)
-
-    # It gets an open file, since it would run a name that starts with a pipe sign.
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        for name, features in matrices:
-            if name.split() != [name]:
-                raise UserError(f"Kaldi takes no space in an id. Rename '{name}'.")
-            file.write(f"{name} ".encode())
-            # Kaldi refuses an empty matrix that has columns.
-            kaldi_io.write_mat(file, features if len(features) else features[:, :0])
+def _checked(stored: Floats, path: Path) -> Parameters:
+    if stored.nbytes > MAX_BYTES:
+        raise UserError(f"{path} holds over {MAX_BYTES / 1e6:g} MB of features. Split it.")
+    if stored.ndim != 2 or stored.dtype.kind != "f" or not (abs(stored) <= _LARGEST).all():
+        raise UserError(f"{path} must hold finite floats shaped (frames, columns).")
+    return Parameters(np.array(stored, np.float32, order="C"), FRAME_PERIOD)

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from arraybench.arrays import Floats
 from arraybench.audio import read_audio, resample
-from arraybench.bench.steps.feature_files import write_archive, write_features
+from arraybench.bench.steps.archives import write_archive
+from arraybench.bench.steps.feature_files import write_features
 from arraybench.bench.steps.threads import map_items
 from arraybench.errors import UserError
 from arraybench.files import check_not_an_input, write_text

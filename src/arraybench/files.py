@@ -1,6 +1,8 @@
 """Reading users' text files, and writing files whole or not at all."""
 
+import codecs
 import io
+import re
 import tomllib
 import uuid
 from collections.abc import Iterable, Iterator
@@ -12,6 +14,8 @@ from arraybench.errors import UserError
 
 MAX_BYTES = 250_000_000
 """Of a file that is read whole, other than audio."""
+
+_CONTROL_BYTE = re.compile(rb"[\x00-\x06]")
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
@@ -26,10 +30,17 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def read_text(path: Path, limit: int = MAX_BYTES) -> str:
-    """The text of a UTF-8 file, with or without a byte-order mark, and with plain line ends."""
+def read_text(path: Path, limit: int = MAX_BYTES, *, advice: str = "Is it the right file?") -> str:
+    """The text of a UTF-8 file, with or without a byte-order mark, and with plain line ends.
+
+    `advice` tells someone who gave a binary file what to give instead.
+    """
+    content = read_bytes(path, limit)
+    is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if _CONTROL_BYTE.search(content) and not is_utf16:
+        raise UserError(f"{path} is a binary file, where text is needed. {advice}")
     try:
-        return io.TextIOWrapper(io.BytesIO(read_bytes(path, limit)), "utf-8-sig").read()
+        return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
     except UnicodeDecodeError as error:
         raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
 

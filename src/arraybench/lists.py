@@ -2,26 +2,48 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from arraybench.audio import audio_shape
 from arraybench.errors import UserError
 from arraybench.files import is_comment, read_text
+from arraybench.kaldi_pipes import converted_file, gives_one_channel
+
+_HTK_SEGMENT = re.compile(r"\S+=\S+|.*\[\d+,\s*\d+\]")
+_ARCHIVE_ENTRY = re.compile(r"(\S+)\s+(.+):(\d{1,18})")
 
 
 def read_list(path: Path) -> dict[str, Path]:
     """The file of each id. A path is relative to the list, or else to the working folder."""
-    files: dict[str, Path] = {}
-    for number, line in enumerate(map(str.strip, read_text(path).splitlines()), start=1):
-        if not line or is_comment(line):
-            continue
-        name, file = _entry(line, path.parent, f"{path}, line {number}")
-        if name in files:
-            raise UserError(f"{path}, line {number}: the id '{name}' comes twice. Rename one.")
-        files[name] = file
-    if not files:
+    entries = read_offsets(path)
+    if any(offset is not None for _, offset in entries.values()):
+        raise UserError(f"{path} points into a Kaldi archive. Here it must list whole files.")
+    return {name: file for name, (file, _) in entries.items()}
+
+
+def read_offsets(path: Path) -> dict[str, tuple[Path, int | None]]:
+    """Like `read_list`, with the byte offset of each entry of the form `id archive:offset`."""
+    entries = {place: _entry(line, path.parent, place) for place, line in _lines(path)}
+    if not entries:
         raise UserError(f"{path} lists no files.")
+    own_names = iter(ids_of([file for name, file, _ in entries.values() if name is None]))
+    files: dict[str, tuple[Path, int | None]] = {}
+    for place, (given, file, offset) in entries.items():
+        name = given or next(own_names)
+        if name in files:
+            raise UserError(f"{place}: the id '{name}' comes twice. Rename one.")
+        files[name] = file, offset
     return files
+
+
+def ids_of(files: Sequence[Path]) -> list[str]:
+    """The files' names. If one comes twice, each id starts with the folders that differ."""
+    if len({file.stem for file in files}) == len(files):
+        return [file.stem for file in files]
+    files = [Path(os.path.abspath(file)) for file in files]  # noqa: PTH100 - links stay links
+    top = os.path.commonpath([file.parent for file in files])
+    return ["_".join(file.relative_to(top).with_suffix("").parts) for file in files]
 
 
 def find_file(name: str, folder: Path) -> Path | None:
@@ -44,12 +66,41 @@ def check_file_names(names: Iterable[str]) -> None:
             raise UserError(f"The ids '{other}' and '{name}' differ only in letter case.")
 
 
-def _entry(line: str, folder: Path, place: str) -> tuple[str, Path]:
+def _lines(path: Path) -> Iterator[tuple[str, str]]:
+    text = read_text(path, advice="Give a list, with a file's path on each line.")
+    for number, line in enumerate(map(str.strip, text.splitlines()), start=1):
+        if line and not is_comment(line):
+            yield f"{path}, line {number}", line
+
+
+def _entry(line: str, folder: Path, place: str) -> tuple[str | None, Path, int | None]:
+    """A line's id, if it has one, its file, and its offset in an archive."""
     if file := find_file(line, folder):
-        return file.stem, file
-    name, *rest = line.split(maxsplit=1)
+        return None, file, None
+    name, rest = [*line.split(maxsplit=1), ""][:2]
     if line.endswith("|"):
-        raise UserError(f"{place}: '{name}' is a shell command, which is never run. List a file.")
-    if rest and (file := find_file(rest[0], folder)):
-        return name, file
+        return name, _piped_file(rest, folder, f"{place}: '{name}'"), None
+    if file := find_file(rest, folder):
+        return name, file, None
+    if (entry := _ARCHIVE_ENTRY.fullmatch(line)) and (file := find_file(entry[2], folder)):
+        return name, file, int(entry[3])
+    if _HTK_SEGMENT.fullmatch(line):
+        raise UserError(
+            f"{place}: aliases and segments, as in NAME=FILE[START,END], are not read. Save each "
+            "utterance as a file of its own, and list it as 'NAME FILE'."
+        )
     raise UserError(f"{place}: there is no file for '{line}'. Paths are relative to the list.")
+
+
+def _piped_file(command: str, folder: Path, entry: str) -> Path:
+    refusal = UserError(
+        f"{entry} is a shell command that may do more than convert one file, and none is ever "
+        "run. Save its output as a file, and list that."
+    )
+    if not (name := converted_file(command)):
+        raise refusal
+    if not (file := find_file(name, folder)):
+        raise UserError(f"{entry} converts {name}, but there is no such file.")
+    if gives_one_channel(command) and audio_shape(file)[0] > 1:
+        raise refusal
+    return file

@@ -1,31 +1,34 @@
-"""Transcript files: Kaldi text (an id and its words on each line) and HTK master label files."""
+"""What counts as a word, and transcript files: Kaldi text, sclite's trn and HTK's MLF."""
 
 import re
 import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path, PureWindowsPath
+from functools import lru_cache
+from pathlib import Path, PurePath, PureWindowsPath
+from typing import Literal
 
 from arraybench.errors import UserError
-from arraybench.files import is_comment, read_text, write_text
+from arraybench.files import read_text, write_text
 from arraybench.htk_strings import STRING, quoted, unquoted
+from arraybench.transcript_lines import Entry, is_trn, text_entries, trn_entries
 
 Words = tuple[str, ...]
+Format = Literal["text", "trn", "mlf"]
 
 SILENCE = "sil"
 SHORT_PAUSE = "sp"
-_NOT_WORDS = {SILENCE, SHORT_PAUSE, "<s>", "</s>"}
+_SENTENCE_MARKS = {"<s>", "</s>", "sent-start", "sent-end", "!enter", "!exit"}
+_NOT_WORDS = {SILENCE, SHORT_PAUSE, "<sil>", "!sil", *_SENTENCE_MARKS}
+
+# An apostrophe or a hyphen belongs inside a word, as does a point before a digit.
+_BREAK = re.compile(r'[\s,;:"!?|\u2013\u2014\u2026\u060c\u3001\u3002\uff0c]|\.(?!\d)')
+_BRACKETS = "()[]{}"
 
 _MLF_MARK = "#!MLF!#"
 _MLF_TOKEN = re.compile(rf"{STRING}|\S+")
 _HTK_TICKS_PER_SECOND = 10_000_000
-# Spreadsheets put commas, semicolons and quotes around the same ids and words.
-_TEXT_TOKEN = re.compile(r'[^\s,;"]+')
-_HEADER = re.compile(
-    r"(id|key|file|name|utt(erance)?[ _-]?(id)?) "
-    r"(text|words?|transcript(ion)?|reference|hypothesis)",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -38,39 +41,56 @@ class Label:
     score: float
 
 
-def spoken_words(names: Iterable[str]) -> Words:
-    """The names that are words, not pauses, in lower case and in one Unicode form."""
-    words = (unicodedata.normalize("NFC", name).lower() for name in names)
-    return tuple(word for word in words if word not in _NOT_WORDS)
+def spoken_words(texts: Iterable[str]) -> Words:
+    """The words in some texts: in lower case, without punctuation, pauses or sentence marks."""
+    return tuple(word for text in texts for token in text.split() for word in _words(token))
 
 
 def read_transcripts(path: Path) -> dict[str, Words]:
     """The words of each utterance id, in the file's order."""
-    lines = [
-        (number, line.strip())
-        for number, line in enumerate(read_text(path).splitlines(), start=1)
-        if line.strip()
-    ]
-    marks = [index for index, (_, line) in enumerate(lines) if line.upper() == _MLF_MARK]
-    if not marks and any(line == "." for _, line in lines):
-        raise UserError(f"{path} has the dots of an MLF, but not its first line, {_MLF_MARK}.")
-    entries = _mlf_entries(path, lines[marks[0] :]) if marks else _text_entries(lines)
+    text = _text(path)
+    parse = {"text": text_entries, "trn": trn_entries, "mlf": _mlf_entries}[_format(text)]
     transcripts: dict[str, Words] = {}
-    for number, utterance, names in entries:
+    for number, utterance, texts in parse(text, path):
         if utterance in transcripts:
-            raise UserError(f"{path}, line {number}: '{utterance}' comes twice. Keep one of them.")
-        transcripts[utterance] = spoken_words(names)
+            raise UserError(
+                f"{path}, line {number}: '{utterance}' comes twice. "
+                "Each transcript needs an id of its own."
+            )
+        transcripts[utterance] = spoken_words(texts)
     if not transcripts:
-        raise UserError(f"{path} holds no transcripts. Give Kaldi text or an MLF.")
+        raise UserError(f"{path} holds no transcripts. Give Kaldi text, trn or an MLF.")
     return transcripts
 
 
-def respelled_ids(transcripts: Mapping[str, Words], ids: Collection[str]) -> dict[str, Words]:
-    """The transcripts under the letter case of `ids`, unless case alone tells two ids apart."""
-    spellings = {name.casefold(): name for name in ids}
-    respelled = {spellings.get(key.casefold(), key): words for key, words in transcripts.items()}
-    unambiguous = len(spellings) == len(ids) and len(respelled) == len(transcripts)
-    return respelled if unambiguous else dict(transcripts)
+def read_sentences(path: Path) -> list[Words]:
+    """The words on each line of a file without ids."""
+    return [spoken_words([line]) for line in _text(path).splitlines()]
+
+
+def transcript_format(path: Path) -> Format:
+    return _format(_text(path))
+
+
+def respelled_ids(
+    transcripts: Mapping[str, Words], ids: Collection[str], files: Mapping[str, Path] | None = None
+) -> dict[str, Words]:
+    """The transcripts under the spelling of `ids`, wherever just one of those fits.
+
+    Letter case may differ. An MLF's name that has folders fits the id, or the id's file, whose
+    path ends in the same way.
+    """
+    paths = {name: PurePath(name) for name in ids if name not in transcripts}
+    for name, file in (files or {}).items():
+        if name in paths and name.endswith(file.stem):
+            paths[name] = file.absolute().with_suffix("")
+    theirs = _by_ending({key: PurePath(key) for key in transcripts if key not in ids})
+    ours, names = _by_ending(paths), dict[str, str]()
+    for ending in sorted(ours.keys() & theirs.keys(), key=len):  # The longest has the last say.
+        if len(ours[ending]) == len(theirs[ending]) == 1:
+            names[ours[ending][0]] = theirs[ending][0]
+    spellings = {key: name for name, key in names.items()}
+    return {spellings.get(key, key): words for key, words in transcripts.items()}
 
 
 def write_mlf(path: Path, utterances: Mapping[str, Sequence[Label]]) -> None:
@@ -99,26 +119,61 @@ def _mlf_name(name: str) -> str:
     return name if name.isalpha() else quoted(name)
 
 
-def _text_entries(lines: list[tuple[int, str]]) -> Iterator[tuple[int, str, list[str]]]:
-    rows = [(number, _TEXT_TOKEN.findall(line)) for number, line in lines if not is_comment(line)]
-    headers = [index for index, (_, row) in enumerate(rows) if _HEADER.fullmatch(" ".join(row))]
-    # What stands above a header is a title.
-    for number, row in rows[headers[0] + 1 if headers else 0 :]:
-        if row:
-            yield number, row[0], row[1:]
+@lru_cache(maxsize=4096)
+def _words(token: str) -> Words:
+    token = unicodedata.normalize("NFC", token.lower()).replace("\u2019", "'")
+    if token in _NOT_WORDS:
+        return ()
+    parts = _BREAK.split(re.sub("</?s>", " ", token))
+    # Brackets stay, so that a note such as (laughs) cannot pass for a word that was said.
+    marks = "".join(c for c in token if unicodedata.category(c)[0] == "P" and c not in _BRACKETS)
+    words = (part.strip(marks) for part in parts)
+    return tuple(word for word in words if word and word not in _NOT_WORDS)
 
 
-def _mlf_entries(path: Path, lines: list[tuple[int, str]]) -> Iterator[tuple[int, str, list[str]]]:
-    entry: tuple[int, str, list[str]] | None = None
+def _text(path: Path) -> str:
+    return read_text(path, advice="Give Kaldi text, trn, an MLF, or a sheet saved as CSV.")
+
+
+def _format(text: str) -> Format:
+    lines = {line.strip().upper() for line in text.splitlines()}
+    return "mlf" if lines & {_MLF_MARK, "."} else "trn" if is_trn(text) else "text"
+
+
+def _by_ending(paths: Mapping[str, PurePath]) -> dict[str, list[str]]:
+    """The ids under each ending of their paths, which is joined as in `lists.ids_of`."""
+    ids = defaultdict(list)
+    for name, path in paths.items():
+        for start in range(len(path.parts)):
+            ids["_".join(path.parts[start:]).casefold()].append(name)
+    return ids
+
+
+def _mlf_entries(text: str, path: Path) -> list[Entry]:
+    """An entry's id is its file's name, with its folders if that name comes twice."""
+    entries = [(n, PureWindowsPath(name), words) for n, name, words in _mlf_files(text, path)]
+    uses = Counter(file.stem for _, file, _ in entries)
+    return [
+        (number, (file.parent / file.stem).as_posix() if uses[file.stem] > 1 else file.stem, words)
+        for number, file, words in entries
+    ]
+
+
+def _mlf_files(text: str, path: Path) -> Iterator[Entry]:
+    lines = [(n, line.strip()) for n, line in enumerate(text.splitlines(), 1) if line.strip()]
+    marks = [index for index, (_, line) in enumerate(lines) if line.upper() == _MLF_MARK]
+    if not marks or any(line == "." for _, line in lines[: marks[0]]):
+        raise UserError(f"{path} has the dots of an MLF, but not its first line, {_MLF_MARK}.")
+    entry: Entry | None = None
     in_alternatives = False
-    for number, line in lines:
+    for number, line in lines[marks[0] :]:
         tokens = _MLF_TOKEN.findall(line)
         if line.upper() == _MLF_MARK:
             continue
         if entry is None:
             if len(tokens) != 1:
                 raise UserError(f'{path}, line {number}: expected a name such as "*/id.lab".')
-            entry, in_alternatives = (number, PureWindowsPath(unquoted(line)).stem, []), False
+            entry, in_alternatives = (number, unquoted(line), []), False
         elif line == ".":
             yield entry
             entry = None
@@ -129,7 +184,8 @@ def _mlf_entries(path: Path, lines: list[tuple[int, str]]) -> Iterator[tuple[int
         elif not in_alternatives:
             entry[2].append(_label_name(path, number, tokens))
     if entry is not None:
-        raise UserError(f"{path}, line {entry[0]}: '{entry[1]}' lacks its closing line of '.'.")
+        name = PureWindowsPath(entry[1]).stem
+        raise UserError(f"{path}, line {entry[0]}: '{name}' lacks its closing line of '.'.")
 
 
 def _label_name(path: Path, number: int, tokens: list[str]) -> str:
@@ -139,5 +195,8 @@ def _label_name(path: Path, number: int, tokens: list[str]) -> str:
         times += 1
     name, *rest = tokens[times:]
     if len(rest) > 1 or (rest and not re.fullmatch(r"[-+.,\deE]+", rest[0])):
-        raise UserError(f"{path}, line {number}: an MLF takes one word on each line.")
+        raise UserError(
+            f"{path}, line {number}: an MLF takes one word on each line. Of labels with several "
+            "levels, keep only the words, as HVite does without -m and -f."
+        )
     return unquoted(name)

@@ -10,9 +10,10 @@ from arraybench.audio import read_audio, write_audio
 from arraybench.bench.results import storage
 from arraybench.bench.results.entry import Entry
 from arraybench.bench.running.cache import Cache, Item
-from arraybench.bench.steps.feature_files import read_features, write_archive, write_features
+from arraybench.bench.steps.archives import write_archive
+from arraybench.bench.steps.feature_files import locate_features, read_features, write_features
 from arraybench.frontends.specs import Spec, parse_specs
-from arraybench.tables import csv_text, readings
+from arraybench.tables import csv_text, parse_table
 
 matrices = arrays(
     np.float32,
@@ -37,12 +38,9 @@ def test_float_audio(folder, audio, rate):
 def test_numpy_files_and_kaldi_archives(folder, features):
     write_features(folder / "a.npy", features)
     np.testing.assert_array_equal(read_features(folder / "a.npy")[0], features)
-    write_archive(folder / "a.ark", [("a", features), ("b", features.T)])
-    import kaldi_io
-
-    with (folder / "a.ark").open("rb") as file:
-        read = dict(kaldi_io.read_mat_ark(file))
-    np.testing.assert_equal(read, {"a": features, "b": features.T})
+    write_archive(folder / "a.ark", [("a", features), ("ü", features.T)])
+    read = {name: read_features(*at)[0] for name, at in locate_features(folder / "a.ark").items()}
+    np.testing.assert_equal(read, {"a": features, "ü": features.T})
 
 
 @given(st.lists(matrices, max_size=3), st.dictionaries(words, st.integers()))
@@ -53,8 +51,8 @@ def test_cache_items(folder, values, facts):
 
 @given(st.lists(st.lists(words, min_size=2, max_size=4), min_size=1, max_size=4))
 def test_tables(folder, rows):
-    (folder / "a.csv").write_text(csv_text(rows), encoding="utf-8")
-    assert rows in [[row.cells for row in reading] for reading in readings(folder / "a.csv")]
+    table = parse_table(csv_text(rows), folder, is_header=lambda cells: False)
+    assert [row.cells for row in table.rows] == rows
 
 
 @given(st.dictionaries(st.text("ab_", min_size=1), st.text("a1.-/", min_size=1), max_size=3))

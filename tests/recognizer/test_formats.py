@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from arraybench.errors import UserError
 from arraybench.recognizer.mmf import format_mmf, parse_mmf
 from arraybench.recognizer.parameter_files import read_parameters, write_parameters
+from arraybench.recognizer.parameter_kinds import Kind, convert
 
 TINY = """~o <VecSize> 1 <MFCC_E>
 ~s "middle" <Mean> 1 0.5 <Variance> 1 2.0
@@ -56,7 +57,7 @@ def test_features_survive_a_parameter_file(tmp_path_factory, frames, columns):
     path = tmp_path_factory.getbasetemp() / "round-trip.htk"
     features = np.random.default_rng(frames).normal(size=(frames, columns)).astype(np.float32)
     write_parameters(path, features, 0.0125)
-    read, period = read_parameters(path)
+    read, period, _ = read_parameters(path)
     np.testing.assert_array_equal(read, features)
     assert period == 0.0125
 
@@ -80,3 +81,11 @@ def test_a_faulty_parameter_file_is_named(tmp_path, content):
     (tmp_path / "a.htk").write_bytes(content)
     with pytest.raises(UserError, match=r"a\.htk is truncated"):
         read_parameters(tmp_path / "a.htk")
+
+
+def test_derivatives_follow_the_htk_book_and_the_energy_keeps_its_mean():
+    static = np.array([[0, 1, 4, 9, 16], [5] * 5], np.float32).T
+    features = convert(static, Kind.of_name("MFCC_E"), Kind.of_name("MFCC_E_D_A_Z"))
+    assert features[:, :2].T.tolist() == [[-6, -5, -2, 3, 10], [5] * 5]
+    np.testing.assert_allclose(features[:, 2], [0.9, 2.2, 4, 4.2, 3.1], rtol=1e-6)
+    assert features[2, 4] == pytest.approx((4.2 - 2.2 + 2 * (3.1 - 0.9)) / 10)
