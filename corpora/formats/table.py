@@ -29,7 +29,7 @@ def read(path: Path) -> list[Recording]:
     table = parse_table(text, path, lambda cells: set(_NEEDED) <= set(map(str.lower, cells)))
     if not table.header:
         raise UserError(f"{path} needs a header with the columns path, speaker and text.")
-    header = [cell.lower() for cell in table.header.cells]
+    header = ["_".join(re.findall(r"\w+", cell.lower())) for cell in table.header.cells]
     if twice := [name for name in _COLUMNS if header.count(name) > 1]:
         raise UserError(f"{path}, line {table.header.line}: the column '{twice[0]}' comes twice.")
     rows = [*(row for row in table.above if len(row.cells) >= len(_NEEDED)), *table.rows]
@@ -78,7 +78,7 @@ def _recording(path: Path, header: list[str], row: Row) -> Recording:
         first,
         part=PART_NAMES.get(cells["split"].lower()),
         further_channels=tuple(further),
-        situation=cells["situation"] or None,
+        situation=cells["situation"].lower() or None,
         snr_db=snr_db,
     )
 

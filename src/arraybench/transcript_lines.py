@@ -49,18 +49,14 @@ def text_entries(text: str, path: Path, *, strict: bool = True) -> list[Entry]:
     """
     table = parse_table(text, path, _is_header)
     header = table.header
-    if header and (len(header.cells) > 2 or _columns(header.cells, _TEXT_COLUMN) == [0]):
+    if header and (
+        table.separator != " " or len(header.cells) > 2 or _column_order(header, path)[0]
+    ):
         return list(_named_columns(table, header, path))
-
     lines = {n: match for n, line in _lines(text) if (match := _TEXT_LINE.fullmatch(line))}
     if header:
-        kept = {row.line for row in table.rows}
-        # A title starts with a word. Where ids do so too, it cannot be told from a transcript.
-        has_plain_ids = any(not is_word_like(lines[n][1]) for n in kept & lines.keys())
-        for number in {row.line for row in table.above} & lines.keys():
-            if not (has_plain_ids and is_word_like(lines[number][1])):
-                kept.add(number)
-        lines = {number: match for number, match in lines.items() if number in kept}
+        body = {row.line for row in _body(table, 0)}
+        lines = {number: match for number, match in lines.items() if number in body}
     if strict:
         _check_two_columns(lines, path)
     return [(number, match[1], [match[3]]) for number, match in lines.items()]
@@ -86,16 +82,31 @@ def _is_header(cells: list[str]) -> bool:
     return starts_with_name and bool(_columns(cells, _TEXT_COLUMN) and _id_columns(cells))
 
 
+def _column_order(header: Row, path: Path) -> tuple[int, int]:
+    """The columns of the id and of the words."""
+    text, *more = _columns(header.cells, _TEXT_COLUMN)
+    if more:
+        raise UserError(f"{path}, line {header.line}: keep only one column of words.")
+    return _id_columns(header.cells)[0], text
+
+
+def _body(table: Table, id_column: int) -> list[Row]:
+    """The rows that are transcripts. A title above the header has a word where they have ids."""
+
+    def has_word(row: Row) -> bool:
+        return all(map(is_word_like, "".join(row.cells[id_column : id_column + 1]).split()[:1]))
+
+    ids_are_words = all(map(has_word, table.rows))
+    above = (r for r in table.above if not has_word(r) or (ids_are_words and len(r.cells) > 1))
+    return [*above, *table.rows]
+
+
 def _named_columns(table: Table, header: Row, path: Path) -> Iterator[Entry]:
-    name, (text, *more) = _id_columns(header.cells)[0], _columns(header.cells, _TEXT_COLUMN)
-    if more or table.separator == " ":
-        raise UserError(
-            f"{path}, line {header.line}: cannot tell which column holds the words. "
-            "Keep one column of text, with tabs or commas between the columns."
-        )
-    for row in [*(row for row in table.above if len(row.cells) > 1), *table.rows]:
+    name, text = _column_order(header, path)
+    for row in _body(table, name):
         cells = dict(enumerate(row.cells))
-        if len(cells) > len(header.cells) or not cells.get(name):
+        lacks_separator = len(cells) == 1 and " " in cells[0]
+        if len(cells) > len(header.cells) or not cells.get(name) or lacks_separator:
             raise UserError(f"{path}, line {row.line}: its cells do not fit the header.")
         yield row.line, cells[name], [cells.get(text, "")]
 
@@ -104,6 +115,8 @@ def _check_two_columns(lines: dict[int, re.Match[str]], path: Path) -> None:
     """Refuse speakers, times or scores beside the words. A cell for each word is no such thing."""
     cells = {}
     for number, match in lines.items():
+        if match[2] and _columns([match[1]], _ID_COLUMNS[0]):
+            raise UserError(f"{path}, line {number}: this header needs a column named text.")
         row = next(csv.reader([match[3]], delimiter=match[2] or "\t", skipinitialspace=True))
         cells[number] = [cell for cell in row if cell.strip()]
     is_grid = len({len(row) for row in cells.values()}) == 1

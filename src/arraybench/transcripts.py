@@ -49,9 +49,15 @@ def spoken_words(texts: Iterable[str]) -> Words:
 def read_transcripts(path: Path) -> dict[str, Words]:
     """The words of each utterance id, in the file's order."""
     text = _text(path)
-    parse = {"text": text_entries, "trn": trn_entries, "mlf": _mlf_entries}[_format(text)]
+    match _format(text):
+        case "mlf":
+            entries = _mlf_entries(text, path)
+        case "trn":
+            entries = list(trn_entries(text, path))
+        case "text":
+            entries = text_entries(text, path)
     transcripts: dict[str, Words] = {}
-    for number, utterance, texts in parse(text, path):
+    for number, utterance, texts in entries:
         if utterance in transcripts:
             raise UserError(
                 f"{path}, line {number}: '{utterance}' comes twice. "

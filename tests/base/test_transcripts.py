@@ -22,6 +22,8 @@ CLEAN = {"a1": ("eins", "fünf"), "a2": (), "a3": ("3",)}
         "My digits\nid text\na1 eins fünf\na2\na3 3\n",
         "ann,eins fünf,a1\nspeaker,text,id\nann,,a2\nbob,3,a3\n",
         "a1\teins\tfünf\na2\na3\t3\n",
+        'id,text\na1,"eins\nfünf"\na2,\na3,3\n',
+        "a1,eins fünf\na2,\nid,text\na3,3\n",
         "# a remark\nutt_id,words\na1,eins fünf\na2,\na3,3\n",
         '#!MLF!#\n"*/a1.lab"\nsil\neins\nsp\nfünf\n.\n"*/a2.lab"\n.\n"*/a3.lab"\n3\n.\n',
         '#!MLF!#\r\n"C:/my files/a1.rec"\r\n0 10 eins -5.5\r\n10 20 f\\303\\274nf -1e3\r\n///\r\n'
@@ -44,7 +46,8 @@ def test_everyday_variants_read_alike(tmp_path, text):
         (b"a\tone two\tann\nb\tsix\tbob\n", "line 1: there is a column besides"),
         (b"a,one,ann\nb,six,bob\n", "line 1: there is a column besides"),
         (b"a one two 0.93\nb six 0.5\n", "line 1: there is a column besides"),
-        (b"id,ref,hyp\na,one,two\n", "which column"),
+        (b"id,ref,hyp\na,one,two\n", "only one column"),
+        (b"id,speaker\na,ann\n", "needs a column named text"),
         (b"one (a)\ntwo (b)\nsix\n", "line 3: a line of trn"),
         (b"{ oh / zero } (a)\n", "alternatives"),
         (b'#!MLF!#\n"a.lab"\n0 10 w -3.5 one\n.\n', "keep only the words"),

@@ -240,7 +240,7 @@ def test_a_table_names_channels_by_a_pattern_and_states_conditions(tmp_path):
     for channel in 1, 2, 10:
         soundfile.write(tmp_path / f"take1-ch{channel}.wav", np.full(80, channel / 16), 8000)
     (tmp_path / "a.csv").write_text(
-        "path;speaker;text;situation;snr_db\ntake1-ch*.wav;a;b;idle;7,5"
+        "path;speaker;text;Situation;SNR (dB)\ntake1-ch*.wav;a;b;idle;7,5"
     )
     (recording,) = load_speech(tmp_path / "a.csv").recordings
     assert (recording.id, recording.situation, recording.snr_db) == ("take1", "idle", 7.5)
