@@ -1,9 +1,12 @@
 """Options that several commands share."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
+
+from arraybench.errors import UserError
 
 Speech = Annotated[str, Option(help="synthetic, an4, arabic, fsdd, audiomnist, or a path.")]
 Environment = Annotated[
@@ -21,3 +24,16 @@ Array = Annotated[
     str, Option(help="line:COUNT:SPACING, circle:COUNT:RADIUS, or a file of x, y, z.")
 ]
 Recording = Annotated[Path, Argument(help="A multi-channel file, or a pattern such as 'ch*.wav'.")]
+Channels = Annotated[
+    str | None,
+    Option(help="The channels to use, from 0 and in order, as in 3,1,2.", show_default="all"),
+]
+
+
+def channel_numbers(text: str | None) -> list[int] | None:
+    """The value of a `Channels` option."""
+    if text is None:
+        return None
+    if not re.fullmatch(r"[\d,; ]{1,200}", text):
+        raise UserError(f"--channels takes numbers from 0, as in 3,1,2, not '{text}'.")
+    return [int(number) for number in re.findall(r"\d+", text)]

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -28,6 +29,8 @@ _DIGEST_FRAMES = _TRUSTED_FRAMES = 2**20
 
 # libsndfile reads a short WAV file without complaint, and only logs the length that it expected.
 _SHORT_DATA = re.compile(r"^\s*(?:data|SSND)\s*: (\d+) \(should be (\d+)\)", re.MULTILINE)
+_RIFF_SIZES = re.compile(r"^RIFF : (\d+).*?Block Align *: (\d+)", re.MULTILINE | re.DOTALL)
+_METADATA_BYTES = 4096
 _SPHERE_LENGTH = re.compile(rb"\nsample_count -i (\d+)")
 _SPHERE_HEADER_BYTES = 1024
 # Programs that write to a pipe cannot know the length, and state about 2 or 4 GiB.
@@ -42,14 +45,77 @@ class Headerless:
     byte_order: Literal["big", "little"]
 
 
+@dataclass(frozen=True)
+class Take:
+    """Chosen channels of a recording in one file or in several, known from the headers alone."""
+
+    files: tuple[Path, ...]
+    channels: tuple[int, ...]
+    """From 0, counted through all the files, in the order in which they are read."""
+    frames: int
+    rate: int
+
+    @classmethod
+    def of(cls, files: Sequence[Path], channels: Sequence[int] | None = None) -> "Take":
+        """By default all channels are taken, in their own order."""
+        counts, lengths, rates = zip(*map(audio_shape, files), strict=True)
+        for file, length, rate in zip(files, lengths, rates, strict=True):
+            if (length, rate) != (lengths[0], rates[0]):
+                raise UserError(
+                    f"{file} and {files[0]} differ in rate or length, so are not one take."
+                )
+        picked = pick_channels(channels, sum(counts), _name_of(files))
+        return cls(tuple(files), picked, lengths[0], rates[0])
+
+    def check_microphones(self, microphones: int) -> None:
+        """Refuse a take that does not have one channel for each microphone."""
+        picked, present = len(self.channels), sum(audio_shape(file)[0] for file in self.files)
+        if picked != microphones:
+            some = f"--channels picks {picked} of them, " if picked < present else ""
+            advice = " Name each microphone's channel with --channels, counting from 0."
+            raise UserError(
+                f"{_name_of(self.files)} has {present} channels, {some}but the array has "
+                f"{microphones} microphones.{advice if present >= microphones else ''}"
+            )
+
+    def read(
+        self, start: int = 0, stop: int | None = None, max_seconds: float = math.inf
+    ) -> Floats:
+        """The samples `start` to `stop`, as (channels, samples)."""
+        wanted = (self.frames if stop is None else stop) - start
+        _check_length(_name_of(self.files), len(self.channels), wanted, self.rate, max_seconds)
+        picked: dict[int, Floats] = {}
+        first = 0
+        for file in self.files:
+            audio, _ = read_audio(file, start, stop)
+            picked |= {n: row for n, row in enumerate(audio, first) if n in self.channels}
+            first += len(audio)
+        return np.array([picked[channel] for channel in self.channels])
+
+
+def pick_channels(channels: Sequence[int] | None, count: int, source: object) -> tuple[int, ...]:
+    """The numbers of the channels to use, checked against the `count` that `source` has."""
+    if channels is None:
+        return tuple(range(count))
+    if not 0 < len(channels) == len(set(channels) & set(range(count))):
+        raise UserError(
+            f"{source} has {count} channels. Pick different ones from 0 to {count - 1}, "
+            f"not '{','.join(map(str, channels))}'."
+        )
+    return tuple(channels)
+
+
 def read_audio(
-    path: Path, start: int = 0, stop: int | None = None, headerless: Headerless | None = None
+    path: Path,
+    start: int = 0,
+    stop: int | None = None,
+    headerless: Headerless | None = None,
+    max_seconds: float = math.inf,
 ) -> tuple[Floats, int]:
     """The samples `start` to `stop` of a file, as (channels, samples), and its sample rate."""
     with _opened(path, headerless) as file:
         wanted = (file.frames if stop is None else stop) - start
-        if wanted * file.channels > MAX_SAMPLES:
-            raise UserError(f"{path} claims more than {MAX_SAMPLES:,} samples. Split it.")
+        _check_length(path, file.channels, wanted, file.samplerate, max_seconds)
         if wanted > _TRUSTED_FRAMES:  # This fails if the header lies, before memory is spent.
             file.seek(start + wanted - 1)
         if start or wanted > _TRUSTED_FRAMES:
@@ -82,12 +148,8 @@ def read_channels(
     files: Sequence[Path], start: int = 0, stop: int | None = None
 ) -> tuple[Floats, int]:
     """Like `read_audio`, for a recording whose channels may lie in several files."""
-    parts = [read_audio(file, start, stop) for file in files]
-    first, rate = parts[0]
-    for file, (audio, its_rate) in zip(files, parts, strict=True):
-        if (audio.shape[1], its_rate) != (first.shape[1], rate):
-            raise UserError(f"{file} and {files[0]} differ in rate or length, so are not one take.")
-    return (first if len(parts) == 1 else np.vstack([audio for audio, _ in parts])), rate
+    take = Take.of(files)
+    return take.read(start, stop), take.rate
 
 
 def check_channel_count(source: object, audio: Floats, microphones: int) -> None:
@@ -152,6 +214,11 @@ def _opened(path: Path, headerless: Headerless | None = None) -> Iterator[soundf
 
 
 def _check_header(path: Path, file: soundfile.SoundFile) -> None:
+    if _is_unfinished(path, file):
+        raise UserError(
+            f"The header of {path} was never finished: the file holds more audio than it states. "
+            "Mend it with: sox --ignore-length IN.wav OUT.wav"
+        )
     if file.frames == 0:
         raise UserError(f"{path} is empty: it holds no samples.")
     if not _LOWEST_RATE <= file.samplerate <= _HIGHEST_RATE:
@@ -164,6 +231,27 @@ def _check_header(path: Path, file: soundfile.SoundFile) -> None:
             stated = _SPHERE_LENGTH.search(raw.read(_SPHERE_HEADER_BYTES))
         if stated and int(stated[1]) > file.frames:
             raise _truncated(path)
+
+
+def _is_unfinished(path: Path, file: soundfile.SoundFile) -> bool:
+    """A recorder that is cut off leaves the length as it last wrote it, most often 0."""
+    sizes = _RIFF_SIZES.search(file.extra_info)
+    if not sizes:
+        return False
+    riff_bytes, frame_bytes = map(int, sizes.groups())
+    stated = max(riff_bytes, file.frames * frame_bytes) if file.frames else 0
+    return path.stat().st_size > stated + _METADATA_BYTES
+
+
+def _check_length(source: object, channels: int, frames: int, rate: int, seconds: float) -> None:
+    if frames > seconds * rate:
+        raise UserError(f"{source} lasts over {seconds:g} s. Cut it shorter.")
+    if channels * frames > MAX_SAMPLES:
+        raise UserError(f"{source} claims more than {MAX_SAMPLES:,} samples. Split it.")
+
+
+def _name_of(files: Sequence[Path]) -> str:
+    return str(files[0]) if len(files) == 1 else f"The take in {files[0]} to {files[-1].name}"
 
 
 def _natural_order(name: str) -> str:

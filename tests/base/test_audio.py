@@ -1,8 +1,10 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 import soundfile
 
-from arraybench.audio import read_audio, resample, write_audio
+from arraybench.audio import Take, channel_files, read_audio, resample, write_audio
 from arraybench.errors import UserError
 
 
@@ -66,3 +68,45 @@ def test_resampling_keeps_level_and_time(rate):
     np.testing.assert_allclose(
         resample(tone(rate), rate)[:, 200:-200], tone(8000)[:, 200:-200], atol=1e-3
     )
+
+
+@pytest.mark.parametrize("stated", [0, 4000])
+def test_an_unfinished_header_is_named(tmp_path, audio, stated):
+    path = tmp_path / "a.wav"
+    soundfile.write(path, audio.T, 8000, "PCM_16")
+    content = bytearray(path.read_bytes())
+    content[4:8], content[40:44] = (size.to_bytes(4, "little") for size in (36 + stated, stated))
+    path.write_bytes(content)
+    with pytest.raises(UserError, match=r"a\.wav was never finished"):
+        read_audio(path)
+
+
+def test_channels_are_picked_and_ordered_through_several_files(tmp_path, audio):
+    write_audio(tmp_path / "ch2.wav", audio, 8000)
+    write_audio(tmp_path / "ch10.wav", -audio[:1], 8000)
+    files = channel_files(tmp_path / "ch*.wav")
+    np.testing.assert_array_equal(
+        Take.of(files, [2, 1]).read(5, 9), [-audio[0, 5:9], audio[1, 5:9]]
+    )
+    for wrong in [], [3], [-1], [1, 1]:
+        with pytest.raises(UserError, match="from 0 to 2"):
+            Take.of(files, wrong)
+    write_audio(tmp_path / "ch3.wav", audio[:, 1:], 8000)
+    with pytest.raises(UserError, match="not one take"):
+        Take.of(channel_files(tmp_path / "ch*.wav"))
+
+
+def test_lengths_are_refused_before_any_sample_is_read(tmp_path, monkeypatch):
+    monkeypatch.setattr("arraybench.audio.MAX_SAMPLES", 1_500_000)
+    files = [tmp_path / "ch0.wav", tmp_path / "ch1.wav"]
+    for file in files:
+        write_audio(file, np.zeros((1, 1_000_000)), 8000, bits=16)
+    tracemalloc.start()
+    try:
+        with pytest.raises(UserError, match="more than 1,500,000 samples"):
+            Take.of(files).read()
+        with pytest.raises(UserError, match="over 120 s"):
+            read_audio(files[0], max_seconds=120)
+        assert tracemalloc.get_traced_memory()[1] < 1e6
+    finally:
+        tracemalloc.stop()
