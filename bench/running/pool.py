@@ -18,6 +18,7 @@ from arraybench.errors import UserError
 Result = TypeVar("Result")
 
 DEFAULT_TIMEOUT = 60.0
+MAX_TIMEOUT = 86_400.0
 
 _WORKER_ENVIRONMENT = {
     # The workers fill the cores between them, and a front-end's speed is that on one core.
@@ -108,6 +109,8 @@ class Pool:
     """Runs tasks on up to `jobs` local workers, which start when they are first needed."""
 
     def __init__(self, jobs: int, timeout: float = DEFAULT_TIMEOUT) -> None:
+        if not 0 < timeout <= MAX_TIMEOUT:
+            raise UserError(f"--timeout must be above 0 and at most {MAX_TIMEOUT:g} seconds.")
         self.jobs = jobs
         self.timeout = timeout
         self._lock = threading.Lock()
