@@ -23,12 +23,15 @@ def localize(
     recording: options.Recording,
     array: options.Array,
     method: Annotated[str, Option(help="A name from `list`, or FILE.py.")] = "pdas-weighted",
+    channels: options.Channels = None,
     plot: Annotated[Path | None, Option(help="Draw azimuth over time: .png, .svg or .pdf.")] = None,
     json: options.Json = False,
 ) -> None:
     """Find the talker's direction in a recording."""
     with redirect_stdout(sys.stderr):
-        bearings = bench.localize(recording, array, method)
+        bearings = bench.localize(
+            recording, array, method, channels=options.channel_numbers(channels)
+        )
     if plot:
         from arraybench.bench.reports.plotting import save_figure
         from arraybench.bench.reports.signal_figures import azimuth_over_time
@@ -41,12 +44,14 @@ def localize(
                 bearings.times.tolist(), bearings.azimuths.tolist(), strict=True
             )
         ]
-        print_json({"azimuth": bearings.azimuth, "frames": frames})
+        print_json({"azimuth": bearings.azimuth, "side": bearings.side, "frames": frames})
     elif bearings.azimuth is None:
         print("No estimate: no talker stands out, or a microphone is dead.")
     else:
         coverage = 100 * (bearings.confidence > 0).mean()
         print(f"Azimuth {bearings.azimuth:z.1f} degrees, found {coverage:.0f} % of the time.")
+        if bearings.side:
+            print(f"A flat array hears its two sides alike. This assumes the {bearings.side} side.")
 
 
 @commands.command()

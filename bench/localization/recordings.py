@@ -1,22 +1,22 @@
 """Where the talker is in a user's recording."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from arraybench.arrays import Floats
-from arraybench.audio import (
-    SAMPLE_RATE,
-    channel_files,
-    check_channel_count,
-    read_channels,
-    resample,
-)
+from arraybench.audio import SAMPLE_RATE, Take, channel_files
 from arraybench.errors import UserError
 from arraybench.frontends import Localization
 from arraybench.frontends.contract import ContractError
-from arraybench.frontends.localization.directions import azimuths, far_setup, voting_pairs
+from arraybench.frontends.localization.directions import (
+    assumed_side,
+    azimuths,
+    closest_pairs,
+    far_setup,
+)
 from arraybench.frontends.localization.tracking import DEFAULT_LOCALIZER, load_localizer, locate
 from arraybench.layouts import parse_layout
 
@@ -28,11 +28,13 @@ class Bearings:
     times: Floats
     azimuths: Floats
     confidence: Floats
+    side: str | None = None
+    """On which side of a flat array the talker is taken to be, where the azimuth depends on it."""
 
     @classmethod
     def of(cls, found: Localization, positions: Floats) -> "Bearings":
         degrees = np.where(found.confidence > 0, azimuths(found.delays, positions), np.nan)
-        return cls(found.times, degrees, found.confidence)
+        return cls(found.times, degrees, found.confidence, assumed_side(positions))
 
     @property
     def azimuth(self) -> float | None:
@@ -50,15 +52,24 @@ def wrapped(degrees: Floats) -> Floats:
     return (degrees + 180) % 360 - 180
 
 
-def localize(recording: str | Path, array: str, method: str = DEFAULT_LOCALIZER) -> Bearings:
-    """Follow the talker through a multi-channel file, or through files that a pattern matches."""
+def localize(
+    recording: str | Path,
+    array: str,
+    method: str = DEFAULT_LOCALIZER,
+    *,
+    channels: Sequence[int] | None = None,
+) -> Bearings:
+    """Follow the talker through a multi-channel file, or through files that a pattern matches.
+
+    `channels` names each microphone's channel in the recording, from 0.
+    """
     positions, localizer = parse_layout(array), load_localizer(method)
-    audio, rate = read_channels(channel_files(Path(recording)))
-    check_channel_count(recording, audio, len(positions))
-    if not voting_pairs(positions):
+    take = Take.of(channel_files(Path(recording)), channels)
+    take.check_microphones(len(positions))
+    if not closest_pairs(positions):
         raise UserError("Finding a direction takes at least two microphones, in different places.")
     try:
-        found = locate(localizer, resample(audio, rate), far_setup(positions, SAMPLE_RATE))
+        found = locate(localizer, take.read(), far_setup(positions, SAMPLE_RATE), take.rate)
     except ContractError as error:
         raise UserError(f"'{method}' failed: {error}") from None
     return Bearings.of(found, positions)

@@ -8,7 +8,13 @@ from annotated_types import Interval
 from arraybench.arrays import Floats
 from arraybench.audio import SAMPLE_RATE
 from arraybench.frontends import Localization, Setup, localizer
-from arraybench.frontends.localization.directions import ANGLES, principal_axes, voting_pairs
+from arraybench.frontends.localization.directions import (
+    ANGLES,
+    AZIMUTHS,
+    ELEVATIONS,
+    closest_pairs,
+    principal_axes,
+)
 from arraybench.frontends.localization.frames import (
     FREQUENCIES,
     STFT,
@@ -20,7 +26,7 @@ from arraybench.frontends.localization.frames import (
     unaliased,
     unit_phasors,
 )
-from arraybench.frontends.localization.voting import Ballot
+from arraybench.frontends.localization.spatial_spectrum import SpatialSpectrum
 from arraybench.geometry import SPEED_OF_SOUND
 
 STEP = 0.096
@@ -33,11 +39,13 @@ _LOWEST_FREQUENCY, _HIGHEST_FREQUENCY = 500, 3700
 @localizer("gcc-phat", sample_rate=SAMPLE_RATE)
 def gcc_phat(audio: Floats, setup: Setup, *, window: Window = 1.0) -> Localization:
     """The peak of the cross-correlation with the phase transform (Knapp and Carter, 1976)."""
-    ballot = Ballot(audio, setup, window)
-    for pair in ballot.pairs():
-        votes = unit_phasors(pair.cross)
-        ballot.cast(pair, pair.agreement(votes), abs(votes[:, : pair.bins]).sum(axis=1))
-    return ballot.peak()
+    spectrum = SpatialSpectrum(audio, setup, window)
+    for pair in spectrum.pairs():
+        phasors = unit_phasors(pair.cross)
+        spectrum.accumulate(
+            pair, pair.steered_response(phasors), abs(phasors[:, : pair.bins]).sum(axis=1)
+        )
+    return spectrum.peak()
 
 
 @localizer("music", sample_rate=SAMPLE_RATE)
@@ -65,14 +73,14 @@ def srp_phat(
 def _pyroomacoustics(
     algorithm: str, audio: Floats, setup: Setup, window: float, step: float
 ) -> Localization:
-    """It searches the array's own plane. While any channel is dead there is no estimate."""
+    """It searches along the array's own axes. While any channel is dead there is no estimate."""
     import pyroomacoustics
 
     spectra, length, stride = analyse(audio), frames_in(window), frames_in(step)
     frames = np.arange(stride - 1, spectra.shape[1], stride)
     delays, confidence = np.zeros((len(frames), len(audio))), np.zeros(len(frames))
     estimates = Localization(frame_ends(spectra.shape[1])[frames], delays, confidence)
-    pairs = voting_pairs(setup.positions)
+    pairs = closest_pairs(setup.positions)
     if not pairs:
         return estimates
     usable = unaliased(min(spacing for *_, spacing in pairs)) & (FREQUENCIES <= _HIGHEST_FREQUENCY)
@@ -82,12 +90,16 @@ def _pyroomacoustics(
         return estimates
 
     axes, dimensions = principal_axes(setup.positions)
-    plane = (setup.positions - setup.positions.mean(axis=0)) @ axes[:2].T
-    grid = ANGLES + np.pi / 2 if dimensions == 1 else np.radians(np.arange(360))
-    candidates = -np.column_stack([np.cos(grid), np.sin(grid)]) @ plane.T / SPEED_OF_SOUND
+    coordinates = (setup.positions - setup.positions.mean(axis=0)) @ axes.T
+    if dimensions == 1:
+        grid = {"dim": 2, "azimuth": ANGLES + np.pi / 2}
+    else:
+        grid = {"dim": 3, "azimuth": AZIMUTHS, "colatitude": np.pi / 2 - ELEVATIONS[dimensions]}
+    spanned = coordinates[:, : 2 if dimensions == 1 else 3]
     finder = pyroomacoustics.doa.algorithms[algorithm](
-        plane.T, setup.sample_rate, STFT.fft_size, SPEED_OF_SOUND, azimuth=grid
+        spanned.T, setup.sample_rate, STFT.fft_size, SPEED_OF_SOUND, **grid
     )
+    candidates = -(spanned @ finder.grid.cartesian[: spanned.shape[1]]).T / SPEED_OF_SOUND
     live = live_channels(spectra, length)
     for index, frame in enumerate(frames):
         if not live[frame].all():

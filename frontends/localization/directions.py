@@ -13,13 +13,16 @@ from arraybench.geometry import SPEED_OF_SOUND, arrival_delays, distances
 
 ANGLES = np.radians(np.arange(-90, 91))
 """From broadside, for a line."""
+AZIMUTHS = np.radians(np.arange(0, 360, 2))
+ELEVATIONS = {2: np.radians(np.arange(0, 71, 10)), 3: np.radians([-65, -45, -25, 0, 25, 45, 65])}
+"""From the plane of an array that spans so many dimensions. A flat one hears both sides alike."""
 COINCIDENT = 0.005
 """Microphones closer than this hold no direction between them."""
 
 _FLAT = 0.05
 """An extent below this share of the largest one is an error of measurement, not a dimension."""
-_AZIMUTHS = np.radians(np.arange(0, 360, 2))
-_ELEVATIONS = np.radians([0, 25, 45, 65])
+_UPRIGHT = np.sin(np.radians(15))
+"""A plane counts as parallel to an axis if its normal has less than this along it."""
 _FEWEST_PAIRS = 3
 _FAR = 100.0
 
@@ -45,17 +48,16 @@ def candidate_delays(setup: Setup) -> Floats:
     if dimensions <= 1:
         directions = np.outer(np.sin(ANGLES), axes[0]) + np.outer(np.cos(ANGLES), axes[1])
     else:
-        elevations = _ELEVATIONS if dimensions == 2 else np.union1d(_ELEVATIONS, -_ELEVATIONS)
         up, ahead = axes[2], setup.talker - centre
         ahead = ahead - (ahead @ up) * up
         ahead = ahead / np.linalg.norm(ahead) if np.linalg.norm(ahead) > COINCIDENT else axes[0]
-        ring = np.outer(np.cos(_AZIMUTHS), ahead) + np.outer(np.sin(_AZIMUTHS), np.cross(up, ahead))
-        directions = np.vstack([np.cos(e) * ring + np.sin(e) * up for e in elevations])
+        ring = np.outer(np.cos(AZIMUTHS), ahead) + np.outer(np.sin(AZIMUTHS), np.cross(up, ahead))
+        directions = np.vstack([np.cos(e) * ring + np.sin(e) * up for e in ELEVATIONS[dimensions]])
     radius = max(float(np.linalg.norm(setup.talker - centre)), distances(setup.positions).max())
     return arrival_delays(setup.positions, centre + radius * directions)
 
 
-def voting_pairs(positions: Floats, frugal: bool = False) -> list[tuple[int, int, float]]:
+def closest_pairs(positions: Floats, frugal: bool = False) -> list[tuple[int, int, float]]:
     """The closest pairs, which alias least, with their spacings. About one per microphone.
 
     On a line, `frugal` leaves out the next-but-one pairs. That nearly halves the work.
@@ -72,7 +74,7 @@ def azimuths(delays: Floats, positions: Floats) -> Floats:
     """The direction in degrees of the plane wave that best explains (..., microphones) delays.
 
     On a line, 0 is broadside and positive turns towards the last microphone. On any other array,
-    0 is the x axis and 90 the y axis.
+    0 is the x axis and 90 the y axis. A flat array takes the talker to be on its `assumed_side`.
     """
     axes, dimensions = principal_axes(positions)
     coordinates = (positions - positions.mean(axis=0)) @ axes[:dimensions].T
@@ -80,10 +82,21 @@ def azimuths(delays: Floats, positions: Floats) -> Floats:
     if dimensions == 1:
         return np.asarray(np.degrees(np.arcsin(components[..., 0].clip(-1, 1))))
     direction = components @ axes[:dimensions]
-    if dimensions == 2:  # An upright plane cannot tell front from back. The front is +x.
+    if dimensions == 2:
         unseen = np.sqrt((1 - (components**2).sum(axis=-1, keepdims=True)).clip(0))
-        direction = direction + unseen * np.copysign(1, axes[2, 0]) * axes[2]
+        direction = direction + unseen * np.sign(axes[2, _facing(axes[2])]) * axes[2]
     return np.asarray(np.degrees(np.arctan2(direction[..., 1], direction[..., 0])))
+
+
+def assumed_side(positions: Floats) -> str | None:
+    """Of a flat array, which hears a talker and its mirror image alike: "+z", "+x" or "+y".
+
+    There is none where both have the same azimuth, as with a level array.
+    """
+    axes, dimensions = principal_axes(positions)
+    if dimensions != 2 or np.hypot(*axes[2, :2]) < _FLAT:
+        return None
+    return "+" + "xyz"[_facing(axes[2])]
 
 
 def far_setup(positions: Floats, sample_rate: int) -> Setup:
@@ -95,3 +108,8 @@ def far_setup(positions: Floats, sample_rate: int) -> Setup:
         ahead = across / np.linalg.norm(across) if np.linalg.norm(across) > _FLAT else ahead
     orientations = np.tile(ahead, (len(positions), 1))
     return Setup(sample_rate, positions, orientations, positions.mean(axis=0) + _FAR * ahead)
+
+
+def _facing(normal: Floats) -> int:
+    """The axis along which a flat array faces its talker: up, or if it is upright, ahead."""
+    return next(axis for axis in (2, 0, 1) if abs(normal[axis]) > _UPRIGHT)

@@ -9,12 +9,12 @@ from arraybench.audio import SAMPLE_RATE
 from arraybench.frontends import Localization, Setup, localizer
 from arraybench.frontends.localization.directions import ANGLES
 from arraybench.frontends.localization.frames import FREQUENCIES, Window, unit_phasors
+from arraybench.frontends.localization.spatial_spectrum import Pair, SpatialSpectrum
 from arraybench.frontends.localization.structure import (
     artificial_structure,
     from_sinusoids,
     to_sinusoids,
 )
-from arraybench.frontends.localization.voting import Ballot, Pair
 from arraybench.frontends.networks import SHIPPED, load_weights, perceptron
 from arraybench.geometry import SPEED_OF_SOUND
 
@@ -27,17 +27,17 @@ def pdas(
 ) -> Localization:
     """The paper's method: a network cleans each frame's phase difference, and every bin votes."""
     network = load_weights(weights or SHIPPED / "pdas.npz")
-    ballot = Ballot(audio, setup, window)
-    frames = ballot.spectra.shape[1]
+    spectrum = SpatialSpectrum(audio, setup, window)
+    frames = spectrum.channel_spectra.shape[1]
     structure = np.float32(1) if "plain" in network else artificial_structure(audio, frames)
-    for pair in ballot.pairs():
+    for pair in spectrum.pairs():
         structured = to_sinusoids(unit_phasors(pair.cross) * structure)
         phases = np.angle(from_sinusoids(perceptron(network, structured)) * structure)
         histogram = _histogram(phases, pair)
         candidates = np.arcsin(np.clip(pair.lags * SPEED_OF_SOUND / pair.spacing, -1, 1))
         smoothing = np.exp(-0.5 * ((ANGLES[:, None] - candidates) / _PEAK_WIDTH) ** 2)
-        ballot.cast(pair, histogram @ smoothing.astype(np.float32), histogram.sum(axis=1))
-    return ballot.peak()
+        spectrum.accumulate(pair, histogram @ smoothing.astype(np.float32), histogram.sum(axis=1))
+    return spectrum.peak()
 
 
 def _histogram(phases: Floats, pair: Pair) -> Floats:

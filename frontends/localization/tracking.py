@@ -6,8 +6,10 @@ from functools import lru_cache
 import numpy as np
 
 from arraybench.arrays import Floats
+from arraybench.audio import resample
 from arraybench.errors import UserError
 from arraybench.frontends.contract import Localization, Setup
+from arraybench.frontends.localization.rumble import without_rumble
 from arraybench.frontends.plugin import Plugin
 from arraybench.frontends.registry import LOCALIZERS
 from arraybench.frontends.specs import parse_specs
@@ -26,12 +28,17 @@ def load_localizer(name: str) -> Plugin:
     return Plugin.load(spec, LOCALIZERS)
 
 
-def locate(localizer: Plugin, audio: Floats, setup: Setup) -> Localization:
-    """Estimates for (channels, samples) audio of any length, in bounded memory."""
-    rate, pieces = setup.sample_rate, []
+def locate(localizer: Plugin, audio: Floats, setup: Setup, rate: int | None = None) -> Localization:
+    """Estimates for (channels, samples) audio of any length, in bounded memory.
+
+    `rate` is the audio's, where that is not the setup's.
+    """
+    rate, pieces = rate or setup.sample_rate, []
     for start in range(0, -(-audio.shape[1] // rate), _PIECE_SECONDS):
         origin = max(start - _HISTORY_SECONDS, 0)
-        found = localizer.localize(audio[:, origin * rate : (start + _PIECE_SECONDS) * rate], setup)
+        # Before resampling, which would turn an offset into a click at each end.
+        piece = without_rumble(audio[:, origin * rate : (start + _PIECE_SECONDS) * rate], rate)
+        found = localizer.localize(resample(piece, rate, setup.sample_rate), setup)
         found = replace(found, times=found.times + origin)
         new = found.times > start + 1e-6 if start else slice(None)
         pieces.append((found.times[new], found.delays[new], found.confidence[new]))

@@ -9,7 +9,7 @@ from arraybench.audio import SAMPLE_RATE
 from arraybench.frontends import Localization, Setup, localizer
 from arraybench.frontends.localization import context
 from arraybench.frontends.localization.frames import Window, frame_ends
-from arraybench.frontends.localization.voting import Ballot
+from arraybench.frontends.localization.spatial_spectrum import SpatialSpectrum
 from arraybench.frontends.networks import SHIPPED, load_weights, perceptron
 
 _LEAST_CONFIDENCE = 0.5
@@ -23,23 +23,25 @@ def pdas_weighted(
     """A network cleans each bin's phase difference from its context, and weighs its vote."""
     network = load_weights(weights or SHIPPED / "pdas-weighted.npz")
     # The context counts as part of the window, so that all methods hear the same past.
-    ballot = Ballot(audio, setup, max(window - context.CONTEXT_SECONDS, window / 2), frugal=True)
-    levels = [context.Levels.of(spectrum) for spectrum in ballot.spectra]
-    for pair in ballot.pairs():
+    spectrum = SpatialSpectrum(
+        audio, setup, max(window - context.CONTEXT_SECONDS, window / 2), frugal=True
+    )
+    levels = [context.Levels.of(channel) for channel in spectrum.channel_spectra]
+    for pair in spectrum.pairs():
         cues, phasors = context.pair_context(
             pair.cross, levels[pair.first], levels[pair.second], pair.spacing
         )
         cues, phasors = cues[..., : pair.bins], phasors[..., : pair.bins]
         mixing = perceptron(network, cues.reshape(context.CUES, -1).T).T.reshape(phasors.shape)
         votes = (mixing * phasors).sum(axis=0)
-        ballot.cast(pair, pair.agreement(votes), abs(votes).sum(axis=1))
+        spectrum.accumulate(pair, pair.steered_response(votes), abs(votes).sum(axis=1))
 
-    scores = context.tempered(*ballot.totals())
+    scores = context.tempered(*spectrum.windowed())
     posterior = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -50))
     posterior /= posterior.sum(axis=1, keepdims=True)
-    delays = posterior @ ballot.candidates
-    variance = posterior @ (ballot.candidates**2).sum(axis=1) - (delays**2).sum(axis=1)
-    prior_variance = ballot.candidates.var(axis=0).sum()
+    delays = posterior @ spectrum.candidates
+    variance = posterior @ (spectrum.candidates**2).sum(axis=1) - (delays**2).sum(axis=1)
+    prior_variance = spectrum.candidates.var(axis=0).sum()
     confidence = 1 - variance / prior_variance if prior_variance else np.zeros_like(variance)
     confidence = np.where(confidence >= _LEAST_CONFIDENCE, confidence.clip(max=1), 0)
     return Localization(frame_ends(len(delays)), delays, confidence)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import soundfile
+from scipy.spatial.transform import Rotation
 
 from arraybench import bench
 from arraybench.audio import resample, write_audio
@@ -11,6 +12,7 @@ from arraybench.corpora.sources import load_speech
 from arraybench.corpora.splits import split_speakers
 from arraybench.frontends import Setup
 from arraybench.frontends.networks import SHIPPED
+from arraybench.layouts import parse_layout
 from arraybench.progress import silent
 
 
@@ -36,6 +38,47 @@ def test_localize_prints_json_and_plots(cli, here):
     )
     cli("localize", "ch1.wav", "--array", "line:1:0.04").refuses("two microphones")
     cli("localize", "all.wav", "--array", "line:3:0.04", "--method", "musik").refuses("'music'")
+
+
+def test_localize_picks_the_microphones_among_a_devices_channels(cli, here, random):
+    left, middle, right = heard([-0.04, 0, 0.04], 35, 8000)
+    write_audio(
+        here / "a.wav", np.array([right, random.normal(size=len(left)), left, middle]), 8000
+    )
+    localize = "localize", "a.wav", "--array", "line:3:0.04", "--json"
+    assert cli(*localize, "--channels", "2,3,0").json["azimuth"] == pytest.approx(35, abs=3)
+    cli(*localize).refuses("4 channels", "--channels")
+    cli(*localize, "--channels", "2,3").refuses("picks 2", "3 microphones")
+    cli(*localize, "--channels", "2,3,4").refuses("from 0 to 3")
+    cli(*localize, "--channels", "1-3").refuses("as in 3,1,2")
+
+
+@pytest.mark.parametrize("method", ["pdas-weighted", "gcc-phat"])
+def test_offsets_rumble_and_stuck_channels_change_no_azimuth(cli, here, method):
+    def azimuth(audio):
+        write_audio(here / "a.wav", audio, 16000)
+        options = "--array", "line:4:0.04", "--method", method, "--json"
+        return cli("localize", "a.wav", *options).json["azimuth"]
+
+    clean = heard([-0.06, -0.02, 0.02, 0.06], 30, 16000)
+    clean *= 0.005 / clean.std()
+    rumble = 0.3 * np.sin(2 * np.pi * 45 / 16000 * np.arange(clean.shape[1]))
+    assert azimuth(clean + rumble - 0.1) == pytest.approx(azimuth(clean), abs=1)
+    dead = clean * [[1], [1], [0], [0]]
+    assert azimuth(dead - np.array([[0], [0], [0.48], [0.48]])) == azimuth(dead) > 15
+
+
+@pytest.mark.parametrize(
+    ("tilt", "method"), [(20, "pdas-weighted"), (-20, "pdas-weighted"), (50, "normmusic")]
+)
+def test_a_tilted_ring_hears_the_talker_above_it(cli, here, tilt, method):
+    ring = Rotation.from_euler("y", -tilt, degrees=True).apply(parse_layout("circle:6:0.04"))
+    np.savetxt(here / "ring.txt", ring, "%.5f")
+    talker = Rotation.from_euler("yz", [-30, 120], degrees=True).apply([9, 0, 0])
+    mixture, truth = probe_scene(Setup(8000, ring, ring, talker))
+    write_audio(here / "a.wav", (truth.speech + 0.1 * mixture)[:, :16000], 8000)
+    result = cli("localize", "a.wav", "--array", "ring.txt", "--method", method, "--json").json
+    assert (result["azimuth"], result["side"]) == (pytest.approx(120, abs=4), "+z")
 
 
 def test_silence_has_no_azimuth(cli, here):

@@ -1,4 +1,4 @@
-"""From the votes of microphone pairs to delays."""
+"""The spatial spectrum: a score for each candidate direction, summed over microphone pairs."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ import numpy as np
 
 from arraybench.arrays import Complexes, Flags, Floats
 from arraybench.frontends.contract import Localization, Setup
-from arraybench.frontends.localization.directions import candidate_delays, voting_pairs
+from arraybench.frontends.localization.directions import candidate_delays, closest_pairs
 from arraybench.frontends.localization.frames import (
     FREQUENCIES,
     analyse,
@@ -31,48 +31,48 @@ class Pair:
     cross: Complexes
     """(frames, bins): X₂ X₁*, whose angle is the phase difference."""
     bins: int
-    """How many of the lowest bins may vote. The others are aliased."""
+    """How many of the lowest bins count. The others are aliased."""
     lags: Floats
     """(candidates,): how much later the second microphone would hear each."""
 
-    def agreement(self, votes: Complexes) -> Floats:
-        """(frames, candidates): Σ |vote| cos(the vote's phase - the candidate's) over the bins."""
+    def steered_response(self, phasors: Complexes) -> Floats:
+        """(frames, candidates): Σ |phasor| cos(its phase - the candidate's) over the bins."""
         expected = steering_vectors(self.lags, FREQUENCIES[: self.bins])
-        return to_sinusoids(votes[:, : self.bins]) @ to_sinusoids(expected).T
+        return to_sinusoids(phasors[:, : self.bins]) @ to_sinusoids(expected).T
 
 
-class Ballot:
-    """Collects each frame's scores for the candidate directions, and sums them over a window."""
+class SpatialSpectrum:
+    """Accumulates each frame's scores for the candidate directions, and sums them over a window."""
 
     def __init__(self, audio: Floats, setup: Setup, window: float, frugal: bool = False) -> None:
-        self.spectra = analyse(audio)
+        self.channel_spectra = analyse(audio)
         self.candidates = candidate_delays(setup)
-        self._pairs = voting_pairs(setup.positions, frugal)
+        self._pairs = closest_pairs(setup.positions, frugal)
         self._window = frames_in(window)
-        self._live: Flags = live_channels(self.spectra, self._window)
+        self._live: Flags = live_channels(self.channel_spectra, self._window)
         self._scores = np.zeros((len(self._live), len(self.candidates)), np.float32)
         self._weights = np.zeros((len(self._live), 1), np.float32)
 
     def pairs(self) -> Iterator[Pair]:
         for i, j, spacing in self._pairs:
-            cross = self.spectra[j] * self.spectra[i].conj()
+            cross = self.channel_spectra[j] * self.channel_spectra[i].conj()
             lags = self.candidates[:, j] - self.candidates[:, i]
             if bins := int(unaliased(spacing).sum()):
                 yield Pair(i, j, spacing, cross, bins, lags)
 
-    def cast(self, pair: Pair, scores: Floats, weights: Floats) -> None:
+    def accumulate(self, pair: Pair, scores: Floats, weights: Floats) -> None:
         """Add (frames, candidates) scores and their (frames,) weights, unless a channel is dead."""
         live = (self._live[:, pair.first] & self._live[:, pair.second])[:, None]
         self._scores += live * scores
         self._weights += live * weights[:, None]
 
-    def totals(self) -> tuple[Floats, Floats]:
+    def windowed(self) -> tuple[Floats, Floats]:
         """The (frames, candidates) scores and (frames, 1) weights of each frame's window."""
         return windowed_sums(self._scores, self._window), windowed_sums(self._weights, self._window)
 
     def peak(self) -> Localization:
-        """The best candidate. The confidence is its score over the weight of all votes."""
-        scores, weights = self.totals()
+        """The best candidate. The confidence is its score over the total weight."""
+        scores, weights = self.windowed()
         share = scores.max(axis=1) / np.maximum(weights[:, 0], 1)
         confidence = np.where(weights[:, 0] >= 1, share.clip(0, 1), 0)
         return Localization(
