@@ -13,7 +13,7 @@ from arraybench.coherence import diffuse_coherence
 from arraybench.frontends import Oracle, Setup, frontend
 from arraybench.frontends.beamforming import guided, weights
 from arraybench.frontends.beamforming.canceller import cancel_sidelobes
-from arraybench.frontends.beamforming.covariances import BLOCK, apply, covariance, loaded
+from arraybench.frontends.beamforming.covariances import BLOCK, apply, bands, covariance, loaded
 from arraybench.frontends.beamforming.masks import cautious, presence, spatial_mixture
 from arraybench.frontends.networks import load_weights
 from arraybench.frontends.postfilter import Postfilter
@@ -116,15 +116,24 @@ def _speech_mask(kind: Masks, aligned: Complexes) -> Floats:
 def _adaptive(
     method: Method, aligned: Complexes, mask: Floats, online: bool, loading: float
 ) -> Complexes:
+    noise_mask = cautious(mask)
     if method == "gsc":
-        return cancel_sidelobes(aligned, cautious(mask))
+        return cancel_sidelobes(aligned, noise_mask)
     memories = (guided.NOISE_MEMORY, guided.SPEECH_MEMORY) if online else (None, None)
-    noise = loaded(covariance(aligned, cautious(mask), memories[0]), loading)
-    speech = guided.speech_covariance(aligned, mask, memories[1])
+    output = np.empty(aligned.shape[1:], aligned.dtype)
+    for band in bands(aligned):
+        spectra = aligned[..., band]
+        noise = loaded(covariance(spectra, noise_mask[:, band], memories[0]), loading)
+        speech = guided.speech_covariance(spectra, mask[:, band], memories[1])
+        output[:, band] = apply(_weights(method, speech, noise), spectra)
+    return output
+
+
+def _weights(method: Method, speech: Complexes, noise: Complexes) -> Complexes:
     expected = np.ones(noise.shape[:-1], np.complex64)
     if method == "gev":
-        return apply(weights.gev(speech, noise, expected), aligned)
+        return weights.gev(speech, noise, expected)
     talker = weights.transfer_function(speech, noise, expected, guided.TRUST)
     if method == "mwf":
-        return apply(weights.wiener(speech, noise, talker, _WIENER_TRADEOFF), aligned)
-    return apply(weights.mvdr(noise, talker), aligned)
+        return weights.wiener(speech, noise, talker, _WIENER_TRADEOFF)
+    return weights.mvdr(noise, talker)

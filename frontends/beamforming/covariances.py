@@ -9,6 +9,7 @@ BLOCK = 4
 """Frames that share their on-line weights."""
 
 _SILENT = 1e-18
+_BAND_ELEMENTS = 2**22
 
 
 def covariance(spectra: Complexes, mask: Floats, memory: float | None = None) -> Complexes:
@@ -28,6 +29,13 @@ def covariance(spectra: Complexes, mask: Floats, memory: float | None = None) ->
         sums,
     )
     return np.ascontiguousarray(sums.transpose(0, 3, 1, 2))
+
+
+def bands(spectra: Complexes) -> list[slice]:
+    """Runs of bins whose on-line covariances take about 32 MB. Those of all bins can take GB."""
+    channels, frames, bins = spectra.shape
+    width = max(_BAND_ELEMENTS * BLOCK // (channels**2 * frames), 1)
+    return [slice(start, start + width) for start in range(0, bins, width)]
 
 
 def mean_power(matrices: Complexes) -> Floats:

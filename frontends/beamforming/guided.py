@@ -13,6 +13,7 @@ from arraybench.frontends.beamforming import weights
 from arraybench.frontends.beamforming.covariances import (
     BLOCK,
     apply,
+    bands,
     covariance,
     inner,
     loaded,
@@ -83,22 +84,28 @@ class Listening:
     def beamformer(
         self, mask: Floats, loading: float = LOADING
     ) -> tuple[Complexes, Complexes, Complexes]:
-        """The MVDR weights that a speech mask leads to, the talker's vector, and the noise."""
-        noise = loaded(covariance(self.spectra, (1 - mask) ** 2, NOISE_MEMORY), loading)
-        speech = speech_covariance(self.spectra, mask, SPEECH_MEMORY)
-        expected = (self.trusted[:, ::BLOCK] > 0).transpose(1, 2, 0).astype(np.complex64)
-        talker = weights.transfer_function(speech, noise, expected, TRUST) * expected
-        return weights.mvdr(noise, talker), talker, noise
+        """The MVDR weights that a speech mask leads to, the talker's vector, and the noise left."""
+        parts = []
+        for band in bands(self.spectra):
+            spectra, presence = self.spectra[..., band], mask[:, band]
+            noise = loaded(covariance(spectra, (1 - presence) ** 2, NOISE_MEMORY), loading)
+            speech = speech_covariance(spectra, presence, SPEECH_MEMORY)
+            expected = (self.trusted[:, ::BLOCK, band] > 0).transpose(1, 2, 0).astype(np.complex64)
+            talker = weights.transfer_function(speech, noise, expected, TRUST) * expected
+            filters = weights.mvdr(noise, talker)
+            parts.append((filters, talker, inner(filters, times(noise, filters))))
+        filters, talker, left = (np.concatenate(part, axis=1) for part in zip(*parts, strict=True))
+        return filters, talker, left
 
     def postfilter_cues(
-        self, mask: Floats, filters: Complexes, talker: Complexes, noise: Complexes
+        self, mask: Floats, filters: Complexes, talker: Complexes, noise_left: Complexes
     ) -> tuple[Complexes, Floats]:
         """The beamformer's output, and (frames, POSTFILTER_CUES, bins)."""
         frames = len(mask)
         beam = Beam.of(
             apply(filters, self.spectra), self.spectra, per_frame(talker, frames), self.trusted
         )
-        left = per_frame(inner(filters, times(noise, filters)), frames)[0].real
+        left = per_frame(noise_left, frames)[0].real
         level = _log_power(beam.output)
         cues = _stacked(
             level - smoothed(level.mean(axis=1, keepdims=True), _LEVEL_MEMORY),
