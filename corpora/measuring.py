@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 import scipy
 
-from arraybench.arrays import Floats
+from arraybench.arrays import Flags, Floats, Integers
 from arraybench.audio import resample
 from arraybench.corpora.responses import arrival, peak_position
 from arraybench.errors import UserError
@@ -28,16 +28,20 @@ _OVERSAMPLING = 16
 _PRE_ROLL = 0.01
 """Seconds kept before the direct sound."""
 _LEAST_PEAK_DB = 25
+_LARGEST_DELAY = 0.02
+"""Seconds between the microphones of one array: twice the time that sound takes to cross 3 m."""
 
 
 @dataclass(frozen=True, eq=False)
 class Measurement:
     responses: Floats
-    """(channels, taps) at the excitation's rate, all shifted alike."""
+    """(channels, taps) at the excitation's rate. Those of the array are all shifted alike."""
     drift_ppm: float
     """By how much the recorder's clock ran faster than the player's."""
     error_db: Floats
     """(channels,): the noise in each response against its energy, from the repetitions' scatter."""
+    apart: Flags
+    """(channels,): which arrive too early or late for the array, and were shifted on their own."""
 
 
 def excitation(kind: Kind, rate: int, seconds: float) -> Floats:
@@ -88,14 +92,41 @@ def recover_responses(played: Floats, recording: Floats, rate: int, taps: int) -
     repetitions = responses_of(_stretched(audio, ratio), round(start / ratio))
 
     mean = repetitions.mean(axis=1)
-    peak = int(abs(mean).max(axis=0).argmax())
-    if abs(mean).max() <= 10 ** (_LEAST_PEAK_DB / 20) * np.median(abs(mean)):
+    arrivals = _arrivals(mean, round(_LARGEST_DELAY * rate))
+    kept = (arrivals[:, None] - round(_PRE_ROLL * rate) + np.arange(taps)) % length
+    responses = np.take_along_axis(mean, kept, axis=1)
+    scatter = np.take_along_axis(repetitions.var(axis=1, ddof=1), kept, axis=1)
+    noise = scatter.sum(axis=1) / repetitions.shape[1]
+    error_db = 10 * np.log10((noise + 1e-30) / ((responses**2).sum(axis=1) + 1e-30))
+    apart = arrivals != np.quantile(arrivals, 0.5, method="higher")
+    return Measurement(responses.astype(np.float32), (ratio - 1) * 1e6, error_db, apart)
+
+
+def _arrivals(responses: Floats, reach: int) -> Integers:
+    """(channels,): where the direct sound lies in circular responses.
+
+    Channels that hear it within `reach` samples of one another share the arrival, which keeps their
+    delays. A playback loop or a processed channel has its own, and so moves no microphone.
+    """
+    length, magnitudes = responses.shape[1], abs(responses)
+    floors = 10 ** (_LEAST_PEAK_DB / 20) * np.median(magnitudes, axis=1)
+    heard = np.flatnonzero(magnitudes.max(axis=1) > floors)
+    if not len(heard):
         raise UserError("The excitation is not in the recording, or far too quiet. Play it louder.")
-    search = np.arange(peak - length // 8, peak + 1) % length
-    kept = (search[arrival(mean[:, search])] - round(_PRE_ROLL * rate) + np.arange(taps)) % length
-    noise = repetitions[..., kept].var(axis=1, ddof=1).sum(axis=1) / repetitions.shape[1]
-    error_db = 10 * np.log10((noise + 1e-30) / ((mean[:, kept] ** 2).sum(axis=1) + 1e-30))
-    return Measurement(mean[:, kept].astype(np.float32), (ratio - 1) * 1e6, error_db)
+
+    def first(channels: Integers) -> int:
+        peak = int(magnitudes[channels].max(axis=0).argmax())
+        search = np.arange(peak - length // 8, peak + 1)
+        return int(search[arrival(responses[channels][:, search % length])])
+
+    own = np.array([first(channel) for channel in heard[:, None]])
+    apart = (own[:, None] - own + length // 2) % length - length // 2
+    count, groups = scipy.sparse.csgraph.connected_components(abs(apart) <= reach)
+    shared = np.array([first(heard[groups == group]) for group in range(count)])
+    shared = shared[0] + (shared - shared[0] + length // 2) % length - length // 2
+    arrivals = np.full(len(responses), shared[np.bincount(groups).argmax()])
+    arrivals[heard] = shared[groups]
+    return arrivals
 
 
 def _start(period: Floats, audio: Floats) -> int:

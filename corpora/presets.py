@@ -18,7 +18,7 @@ _DRIVER_DISTANCE = 0.7
 """Metres. An assumption: only the direction is published, and it matters far more."""
 
 
-def cavemove(folder: Path, beside: Path) -> Iterator[str]:
+def cavemove(folder: Path, beside: Path, open_windows: bool) -> Iterator[str]:
     """The lines of a file in `beside`, for one car's folder: the driver, at each recorded speed."""
     setup = folder / "array" if (folder / "array").is_dir() else folder
     car = setup.resolve().parent.name
@@ -26,14 +26,17 @@ def cavemove(folder: Path, beside: Path) -> Iterator[str]:
         raise UserError(
             f"{folder} is not the folder of {', '.join(_CAVEMOVE_DRIVERS)} with `array`."
         )
-    situations = {}
-    for noise in sorted((setup / "noise").glob("s*_w*.wav")):
+    situations, window = {}, "w*" if open_windows else "w0*"
+    for noise in sorted((setup / "noise").glob(f"s*_{window}.wav")):
         if match := re.fullmatch(r"s\d+_w(\d)(_\w+)?", noise.stem):
             responses = sorted((setup / "IRs").glob(f"d*_w{match[1]}.wav"))
             if responses:  # Some combinations were not measured.
                 situations[noise.stem] = noise, [_relative(file, beside) for file in responses]
     if not situations:
-        raise UserError(f"{setup} has no noise/s*_w*.wav with a response IRs/d*_w*.wav to match.")
+        raise UserError(
+            f"{setup} has no noise/s*_{window}.wav with a response IRs/d*_{window}.wav to match."
+            + ("" if open_windows else " --open-windows takes other windows than shut ones.")
+        )
 
     yield f"description = {json.dumps(f'CAVEMOVE, {car}')}\n\n[array]"
     yield f"layout = {[_point(180 - 45 * channel, _CAVEMOVE_RADIUS) for channel in range(8)]}"
@@ -46,8 +49,10 @@ def cavemove(folder: Path, beside: Path) -> Iterator[str]:
         yield f"recording = {_relative(noise, beside)}"
 
 
-def demand(folder: Path, beside: Path) -> Iterator[str]:
+def demand(folder: Path, beside: Path, open_windows: bool) -> Iterator[str]:
     """The lines of a file in `beside`: DEMAND's noise on a 5 cm line, in the simulated cabin."""
+    if open_windows:
+        raise UserError("DEMAND has one recording only. --open-windows is for CAVEMOVE.")
     car = folder / "TCAR" if (folder / "TCAR").is_dir() else folder
     if not all((car / f"ch0{number}.wav").is_file() for number in range(1, 5)):
         raise UserError(f"{folder} is not DEMAND's TCAR, with ch01.wav to ch04.wav.")

@@ -1,6 +1,7 @@
 """The commands that bring a user's own car or audio in, and take the benchmark's out."""
 
 import re
+from itertools import compress
 from pathlib import Path
 from typing import Annotated
 
@@ -59,7 +60,9 @@ def enhance(
     talker: Annotated[
         str | None, Option(help="The mouth's x,y,z in metres. [default: far, at azimuth 0]")
     ] = None,
+    channels: options.Channels = None,
     jobs: options.Jobs = None,
+    timeout: options.Timeout = 600,
 ) -> None:
     """Run a front-end on a recording."""
     from arraybench.audio import audio_shape
@@ -67,7 +70,15 @@ def enhance(
     with progress_bar() as progress:
         position = None if talker is None else _point(talker)
         rate = bench.enhance(
-            frontend, recording, output, array, talker=position, jobs=jobs, progress=progress
+            frontend,
+            recording,
+            output,
+            array,
+            talker=position,
+            channels=options.channel_numbers(channels),
+            jobs=jobs,
+            timeout=timeout,
+            progress=progress,
         )
     narrowed = rate < audio_shape(output)[2]
     print(f"Wrote {output}" + (f". This front-end passes nothing above {rate // 2} Hz." * narrowed))
@@ -93,18 +104,28 @@ def responses(
     excitation: Annotated[Path, Argument(help="The file that was played.")],
     output: Output,
     seconds: Annotated[float, Option(help="Their length. A room needs about 1.")] = 0.25,
+    channels: options.Channels = None,
 ) -> None:
     """Turn the recording of an excitation into impulse responses."""
-    measurement = bench.measure_responses(recording, excitation, output, seconds=seconds)
+    picked = options.channel_numbers(channels)
+    measurement = bench.measure_responses(
+        recording, excitation, output, seconds=seconds, channels=picked
+    )
+    numbers = picked or range(len(measurement.responses))
     rows = (
         (
             str(channel),
             "good" if error < _GOOD_ERROR_DB else "noisy: play louder",
             f"{error:.0f} dB",
         )
-        for channel, error in enumerate(measurement.error_db)
+        for channel, error in zip(numbers, measurement.error_db, strict=True)
     )
     print_table(("Channel", "Quality", "Error"), rows, text_columns=2)
+    for channel in compress(numbers, measurement.apart):
+        print(
+            f"\nChannel {channel} is too early or late to be a microphone of the array, as a "
+            "playback loop is. It is cut at its own arrival. --channels leaves it out."
+        )
     print(f"\nWrote {output}, with a clock drift of {measurement.drift_ppm:+z.1f} ppm undone.")
 
 
@@ -148,9 +169,12 @@ def preset(
     name: Annotated[str, Argument(help="cavemove or demand.")],
     folder: Annotated[Path, Argument(help="One car of CAVEMOVE, or DEMAND's TCAR.")],
     output: Output,
+    open_windows: Annotated[
+        bool, Option("--open-windows", help="Add CAVEMOVE's situations with a window open.")
+    ] = False,
 ) -> None:
     """Write an environment file for your copy of a public in-car data set."""
-    bench.write_preset(name, folder, output)
+    bench.write_preset(name, folder, output, open_windows=open_windows)
     print(f"Wrote {output}. Look it over with: arraybench inspect {output}")
 
 

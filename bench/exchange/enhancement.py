@@ -1,19 +1,13 @@
 """Running a front-end on a user's recording, of any length and at its own rate."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from arraybench.arrays import Floats
-from arraybench.audio import (
-    audio_shape,
-    channel_files,
-    check_channel_count,
-    read_channels,
-    write_audio,
-)
+from arraybench.audio import Take, channel_files, write_audio
 from arraybench.bench.cores import job_count
 from arraybench.bench.running.enhancer import Input
 from arraybench.bench.running.loading import load_enhancer, plugin_name
@@ -31,6 +25,9 @@ from arraybench.progress import Progress, silent
 
 _PIECE, _HISTORY, _OVERLAP = 30, 5, 1
 """Seconds. Each piece comes with some of its past, so that an adaptive front-end has settled."""
+_SHORTEST_PIECE = 5
+_MOST_SAMPLES = 20_000_000
+"""In a piece, over all channels. Many channels at a high rate get shorter pieces, to fit 1 GB."""
 
 
 def enhance(
@@ -40,21 +37,21 @@ def enhance(
     array: str,
     *,
     talker: tuple[float, float, float] | None = None,
+    channels: Sequence[int] | None = None,
     jobs: int | None = None,
     timeout: float = 600,
     progress: Progress = silent,
 ) -> int:
     """Write a float WAV file of the input's rate and length. Gives the rate that it worked at.
 
-    `talker` is the mouth's nominal position, by default far away at azimuth 0.
+    `talker` is the mouth's nominal position, by default far away at azimuth 0. `channels` names
+    each microphone's channel in the recording, from 0.
     """
     (spec, *others), positions = parse_frontends([frontend]), parse_layout(array)
-    files, output = channel_files(Path(recording)), Path(output)
-    _, frames, rate = audio_shape(files[0])
-    check_channel_count(recording, read_channels(files, 0, 1)[0], len(positions))
-    if {audio_shape(file)[1] for file in files} != {frames}:
-        raise UserError(f"The files of {recording} differ in length, so are not one take.")
-    check_not_an_input(output, files)
+    take, output = Take.of(channel_files(Path(recording)), channels), Path(output)
+    take.check_microphones(len(positions))
+    check_not_an_input(output, take.files)
+    rate = take.rate
     if output.suffix.lower() != ".wav":
         raise UserError(f"The output is a .wav file, not {output}.")
     setup = far_setup(positions, rate)
@@ -73,8 +70,8 @@ def enhance(
                 raise UserError(
                     f"Name one front-end that turns any audio into a waveform, not '{frontend}'."
                 )
-            pieces = [_Piece(spec, setup, tuple(files), *span) for span in _spans(frames, rate)]
-            enhanced = np.zeros(frames, np.float32)
+            pieces = [_Piece(spec, setup, take, *span) for span in _spans(take)]
+            enhanced = np.zeros(take.frames, np.float32)
             fade = np.linspace(0, 1, _OVERLAP * rate, dtype=np.float32)
             waveforms = pool.map(pieces, profile.declaration.max_workers)
             for index, (piece, waveform) in enumerate(zip(pieces, waveforms, strict=True)):
@@ -89,13 +86,16 @@ def enhance(
     return min(profile.declaration.sample_rate or rate, rate)
 
 
-def _spans(frames: int, rate: int) -> Iterator[tuple[int, int, int]]:
+def _spans(take: Take) -> Iterator[tuple[int, int, int]]:
     """Where each piece's input starts, where its output starts, and where both stop."""
-    for start in range(0, max(frames - _OVERLAP * rate, 1), _PIECE * rate):
+    frames, rate = take.frames, take.rate
+    affordable = _MOST_SAMPLES // (len(take.channels) * rate) - _HISTORY - _OVERLAP
+    seconds = min(max(affordable, _SHORTEST_PIECE), _PIECE)
+    for start in range(0, max(frames - _OVERLAP * rate, 1), seconds * rate):
         yield (
             max(start - _HISTORY * rate, 0),
             start,
-            min(start + (_PIECE + _OVERLAP) * rate, frames),
+            min(start + (seconds + _OVERLAP) * rate, frames),
         )
 
 
@@ -103,7 +103,7 @@ def _spans(frames: int, rate: int) -> Iterator[tuple[int, int, int]]:
 class _Piece:
     spec: Spec
     setup: Setup
-    files: tuple[Path, ...]
+    take: Take
     origin: int
     start: int
     stop: int
@@ -113,7 +113,8 @@ class _Piece:
         return plugin_name(self.spec)
 
     def run(self, watch: Watch) -> Floats:
-        audio, rate = read_channels(self.files, self.origin, self.stop)
-        piece = Input(f"at {self.start / rate:.0f} s", audio)
+        audio = self.take.read(self.origin, self.stop)
+        audio[np.ptp(audio, axis=1) == 0] = 0  # A stuck channel is dead, not loud.
+        piece = Input(f"at {self.start / self.take.rate:.0f} s", audio)
         (output,) = load_enhancer(self.spec, watch).enhance([piece], self.setup, watch)
         return output.streams[0][self.start - self.origin :]

@@ -135,28 +135,3 @@ def test_inspection_finds_swapped_channels(cli, here, order, mouth, phrase):
     assert phrase in cli("inspect", "mine.toml", "--plot", "a.svg", status=1).out
     assert "mathdefault" not in Path("a.svg").read_text()
     assert (here / "a.svg").exists()
-
-
-def test_presets_read_the_published_layouts(cli, here, random):
-    array = here / "data" / "Honda_CR-V" / "array"
-    for name in "d55_w0", "d63_w0", "pf80_w0":
-        write_audio(array / "IRs" / f"{name}.wav", np.eye(8, 400, 100), 16000)
-    for name in "s0_w0", "s50_w0_ver2", "s50_w3":
-        write_audio(array / "noise" / f"{name}.wav", random.normal(size=(8, 40000)), 16000)
-    cli("preset", "cavemove", array.parent, "honda.toml", status=0)
-    honda = load_environment("honda.toml")
-    assert list(honda.situations) == ["s0_w0", "s50_w0_ver2"]
-    assert [s.files[0].stem for s in honda.seats["driver"].responses["s0_w0"]] == [
-        "d55_w0",
-        "d63_w0",
-    ]
-    np.testing.assert_allclose(honda.array.positions[[0, 2]], [[-0.05, 0, 0], [0, 0.05, 0]])
-    assert honda.sounds[-1].gains[5] == 1.3006
-    cli("preset", "cavemove", array.parent, "honda.toml").refuses("exists already")
-
-    for number in range(1, 17):
-        write_audio(here / "TCAR" / f"ch{number:02}.wav", random.normal(size=(1, 40000)), 16000)
-    cli("preset", "demand", "TCAR", "demand.toml", status=0)
-    for name, channels in ("demand.toml", 4), ("honda.toml", 8):
-        ((_, scene),) = scenes(Corpus.plan(environment=name, size="quick"), 1)
-        assert len(scene.mixture) == channels

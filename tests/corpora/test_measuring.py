@@ -61,3 +61,18 @@ def test_a_useless_recording_is_refused(cli, here, responses, random):
     cli(*measure).refuses("Record all of it")
     cli("responses", "heard.wav", "heard.wav", "ir.wav").refuses("not as `arraybench excitation`")
     assert not (here / "ir.wav").exists()
+
+
+@pytest.mark.parametrize("lead", [0.3, -0.1])
+def test_a_playback_or_processed_channel_moves_no_microphone(cli, here, responses, random, lead):
+    cli("excitation", "play.wav", "--rate", RATE, "--seconds", 0.5, status=0)
+    late = np.pad(responses[:2], ((0, 0), (5000, 2000)))
+    other = np.eye(1, late.shape[1], 5150 - round(lead * RATE))
+    record(here, np.vstack([other, late]), random, 0)
+    measure = "responses", "heard.wav", "play.wav", "--seconds", 0.1
+    out = cli(*measure, "all.wav", status=0).out
+    assert out.count("good") == 3
+    assert out.count("too early or late") == out.count("Channel 0 is") == 1
+    assert "Channel 0" not in cli(*measure, "two.wav", "--channels", "2,1", status=0).out
+    everything, picked = (read_audio(here / name)[0] for name in ("all.wav", "two.wav"))
+    np.testing.assert_allclose(everything[[2, 1]], picked, atol=2e-3)
