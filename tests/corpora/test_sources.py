@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from arraybench.corpora.sources import SOURCES, load_speech, synthetic
+from arraybench.corpora.sources import SOURCES, librispeech, load_speech, synthetic
 from arraybench.corpora.speech import DIGITS, Recording, samples_digest
 from arraybench.corpora.splits import split_speakers
 
@@ -27,6 +27,13 @@ def test_real_sources_are_the_published_ones(shared_data, name, recordings, word
     assert sum(len(recording.words) for recording in found) == words
     assert len({recording.speaker for recording in found}) == speakers
     assert SOURCES[name].DOWNLOAD.is_intact(shared_data / name)
+
+
+def test_librispeech_is_the_published_selection(shared_data):
+    recordings = librispeech.read(shared_data / "librispeech").recordings
+    assert Counter(recording.part for recording in recordings) == {"test": 399, "dev": 120}
+    assert sum(len(recording.words) for recording in recordings) == 6369 + 2045
+    assert librispeech.DOWNLOAD.is_intact(shared_data / "librispeech")
 
 
 def test_audiomnist_is_read_and_split_within_each_sex(tmp_path, monkeypatch, random):
