@@ -1,14 +1,16 @@
 """Measured responses of a room with 0.48 s of reverberation, from Meta's R3VIVAL data set.
 
-They are for evaluation. No network may train on them.
+They are for evaluation. No network may train on them. The benchmark's edition is at 16 kHz: the
+published 48 kHz files are brought to that rate first, so a 16 kHz copy gives the same responses.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from arraybench.arrays import Floats
-from arraybench.audio import audio_digest, read_audio, resample
+from arraybench.audio import audio_digest, read_audio, read_channels, resample
 from arraybench.corpora.downloads import Download, github_folder
 
 CHANNELS = [1, 6, 0]
@@ -18,6 +20,7 @@ GAINS = np.array([1, 0.33, 1], np.float32)
 """The centre one is 9.6 dB more sensitive, to sound from every direction and so to noise too."""
 SOURCES = [(azimuth, centimetres) for azimuth in range(0, 360, 30) for centimetres in (150, 200)]
 
+_EDITION_RATE = 16000
 _DIGEST = "4a031beb2cb5eaee4b33d35b0f0196065d91441835c6e3ce9452e14c3accf649"
 
 PUBLISHED_EDITION = {
@@ -34,7 +37,11 @@ PUBLISHED_EDITION = {
         "1906a8d44f06ecff7775c37f62e85c0226f170c76d6104dce9e4b39f7ac4b7b5"
     ),
 }
-"""The responses of `room` also exist resampled to 16 kHz. Those count as the same corpus."""
+"""For each response of `room`, the digest of its 16 kHz edition and of the published file.
+
+`read_responses` makes the one from the other, so they are one corpus. The digest of what it makes
+could not show that, since resamplers differ in their last bits from one processor to the next.
+"""
 
 
 def file_name(azimuth: int, centimetres: int) -> str:
@@ -46,10 +53,22 @@ def angle_on_the_line(azimuth: int) -> float:
     return round(float(np.degrees(np.arcsin(np.cos(np.radians(azimuth))))), 6)
 
 
+def read_responses(files: Sequence[Path]) -> tuple[Floats, int]:
+    """Any measured responses and their rate. A published file of `room` gives its edition."""
+    audio, rate = read_channels(files)
+    if rate != _EDITION_RATE and audio_digest(files) in PUBLISHED_EDITION.values():
+        return _edition(audio, rate), _EDITION_RATE
+    return audio, rate
+
+
 def line_responses(folder: Path, azimuth: int, centimetres: int) -> Floats:
     """(3, taps) at 8 kHz."""
-    audio, rate = read_audio(folder / file_name(azimuth, centimetres))
-    return resample(audio[CHANNELS] * GAINS[:, None], rate)
+    audio = _edition(*read_audio(folder / file_name(azimuth, centimetres)))
+    return resample(audio[CHANNELS] * GAINS[:, None], _EDITION_RATE)
+
+
+def _edition(audio: Floats, rate: int) -> Floats:
+    return resample(audio.astype(float), rate, _EDITION_RATE).astype(np.float32)
 
 
 DOWNLOAD = Download(
