@@ -106,7 +106,9 @@ def oracle_mvdr(audio: Floats, setup: Setup, oracle: Oracle, *, loading: Loading
 def _speech_mask(kind: Masks, aligned: Complexes) -> Floats:
     if kind != "network":
         mask = presence(aligned.mean(axis=0))
-        return spatial_mixture(aligned, mask) if kind == "spatial" else mask
+        if kind == "spatial":
+            return np.hstack([spatial_mixture(aligned[..., b], mask[:, b]) for b in bands(aligned)])
+        return mask
     # The network knows the band up to 4 kHz. Above it, its top bins stand in.
     listening = guided.Listening.of(aligned[..., : guided.BINS])
     mask = listening.speech_mask(load_weights(guided.WEIGHTS))
