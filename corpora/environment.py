@@ -63,6 +63,19 @@ class Array(Record):
         """(microphones, 3)."""
         return np.add(self.layout, self.centre, dtype=float)
 
+    def picked(self, audio: Floats, source: object) -> Floats:
+        """The microphones' corrected signals, from all the channels of a device's recording."""
+        count = len(self.layout)
+        channels = self.channels or range(count)
+        if len(audio) == count <= max(channels):  # They are picked already, as `generate` does.
+            return audio
+        if len(audio) <= max(channels) or (len(audio) != count and not self.channels):
+            raise UserError(
+                f"{source} has {len(audio)} channels, but the array has {count} microphones. "
+                "array.channels in the environment names each one's channel, from 0."
+            )
+        return audio[list(channels)] * np.array(self.gains or [1] * count, np.float32)[:, None]
+
     @model_validator(mode="after")
     def _plausible(self) -> Self:
         try:

@@ -1,7 +1,8 @@
 """What an environment's responses and noises are like, and whether they fit its geometry."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -17,7 +18,6 @@ from arraybench.corpora.plan import plan_utterances
 from arraybench.corpora.responses import direct_delays, measured_responses, responses_in
 from arraybench.corpora.reverberation import reverberation_time
 from arraybench.corpora.sources import synthetic
-from arraybench.errors import UserError
 from arraybench.geometry import arrival_delays
 from arraybench.stft import Stft
 
@@ -29,7 +29,7 @@ _DELAY_TOLERANCE = 0.4 / SAMPLE_RATE
 _COHERENCE_TOLERANCE = 0.1
 _WEAK_DB = 6
 _SNR_SPEAKERS, _SNR_UTTERANCES = 4, 10
-_HOPELESS_SNR_DB = -10
+_HOPELESS_SNR_DB = -8
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +41,7 @@ class ResponseFacts:
     """(channels,), against the median channel."""
     delays: Floats
     expected_delays: Floats
+    is_measured: bool
 
     def misfit(self, order: Integers | slice = slice(None)) -> float:
         """The worst delay's error in seconds, with the channels in some order."""
@@ -67,72 +68,75 @@ class NoiseFacts:
 
 @dataclass(frozen=True, eq=False)
 class Inspection:
-    positions: Floats
-    responses: list[ResponseFacts]
-    noises: list[NoiseFacts]
-    snrs: dict[str, tuple[float, float]]
-    """The lowest and the highest at the array in each situation, in dB."""
+    """Each part is worked out when it is first asked for."""
 
-    @classmethod
-    def of(cls, environment: Environment) -> "Inspection":
-        facts = list(_responses(environment)), list(_noises(environment))
-        return cls(environment.array.positions, *facts, _snrs(environment))
+    environment: Environment
+
+    @property
+    def positions(self) -> Floats:
+        return self.environment.array.positions
+
+    @cached_property
+    def responses(self) -> list[ResponseFacts]:
+        return list(_responses(self.environment))
+
+    @cached_property
+    def noises(self) -> list[NoiseFacts]:
+        return list(_noises(self.environment))
+
+    @cached_property
+    def snrs(self) -> dict[str, tuple[float, float]]:
+        """The lowest and the highest at the array in each situation, in dB."""
+        return _snrs(self.environment)
 
     def warnings(self) -> list[str]:
-        """What looks like a mistake."""
-        warnings = [
+        """What looks like a mistake: the faults, and what may be real."""
+        return self.faults() + [
             f"{facts.name}: channel {channel} is {level:+.0f} dB from the others. See array.gains."
             for facts in self.responses
             for channel, level in enumerate(facts.levels_db)
             if abs(level) > _WEAK_DB
         ]
-        warnings += [
-            f"{facts.name}: the delays are up to {facts.misfit() * SAMPLE_RATE:.1f} samples from "
-            "what the positions give. Check the mouth, the layout and the order of the channels."
-            for facts in self.responses
-            if facts.misfit() > _DELAY_TOLERANCE
-        ]
-        return [*warnings, *self._better_order(), *_drowned(self.snrs)]
 
-    def _better_order(self) -> Iterator[str]:
+    def faults(self) -> list[str]:
+        """What would make a run meaningless. `run` refuses an environment with any of them."""
+        environment, faults = self.environment, []
+        if any(seat.responses for seat in environment.seats.values()):
+            faults += [
+                f"{facts.name}: the delays are up to {1e6 * facts.misfit():.0f} µs from what the "
+                "positions give. Check the mouth, the layout and the order of the channels."
+                for facts in self.responses
+                if facts.is_measured and facts.misfit() > _DELAY_TOLERANCE
+            ]
+            faults += self._better_order(self.responses, _DELAY_TOLERANCE, "delays")
+        if not faults and any(noise.field == "recorded" for noise in environment.noises):
+            faults += self._better_order(
+                self.noises, _COHERENCE_TOLERANCE, "coherence of the noise"
+            )
+        is_calibrated = environment.mixing.speech_level_db is not None
+        if is_calibrated and (best := np.max([*self.snrs.values()])) < _HOPELESS_SNR_DB:
+            faults.append(
+                f"The levels give an SNR of {best:.0f} dB at best, which leaves no speech to "
+                "recognise. With speech_level_db, a noise's level_db is in dB of full scale, or a "
+                "gain on its recording. Lower those, or raise the speech."
+            )
+        return faults
+
+    def _better_order(
+        self, facts: Sequence[ResponseFacts | NoiseFacts], tolerance: float, evidence: str
+    ) -> Iterator[str]:
         """Delays show swapped channels, unless the talker is broadside. Coherence then may."""
         same = np.arange(len(self.positions))
         orders = {"The channels seem to be in reverse order": same[::-1]}
         for i, j in combinations(same, 2):
-            orders[f"Channels {i} and {j} seem swapped"] = np.where(
-                same == i, j, np.where(same == j, i, same)
-            )
-        for facts, tolerance in (
-            (self.responses, _DELAY_TOLERANCE),
-            (self.noises, _COHERENCE_TOLERANCE),
-        ):
-            misfits = {
-                n: float(np.mean([f.misfit(order) for f in facts])) for n, order in orders.items()
-            }
-            best, present = (
-                min(misfits, key=misfits.__getitem__),
-                np.mean([f.misfit() for f in facts]),
-            )
-            if present > tolerance and misfits[best] < present / 2:
-                evidence = "delays" if facts is self.responses else "coherence of the noise"
-                yield f"{best}: the {evidence} would then fit the layout."
-                return
-
-
-def check_environment(environment: Environment, name: object) -> None:
-    """Refuse one on which a run would mean nothing."""
-    if environment.mixing.speech_level_db is not None:
-        for fault in _drowned(_snrs(environment)):
-            raise UserError(f"{name}: {fault}")
-
-
-def _drowned(snrs: dict[str, tuple[float, float]]) -> Iterator[str]:
-    if (best := max(high for _, high in snrs.values())) < _HOPELESS_SNR_DB:
-        yield (
-            f"The levels give an SNR of {best:.0f} dB at best, which leaves no speech to "
-            "recognise. With speech_level_db, a noise's level_db is in dB of full scale, or a gain "
-            "on its recording. Lower those, or raise the speech."
-        )
+            swapped = np.where(same == i, j, np.where(same == j, i, same))
+            orders[f"Channels {i} and {j} seem swapped"] = swapped
+        misfits = {
+            name: np.mean([f.misfit(order) for f in facts]) for name, order in orders.items()
+        }
+        best, present = min(misfits, key=misfits.__getitem__), np.mean([f.misfit() for f in facts])
+        if present > tolerance and misfits[best] < present / 2:
+            yield f"{best}: the {evidence} would then fit the layout. See array.channels."
 
 
 def _snrs(environment: Environment) -> dict[str, tuple[float, float]]:
@@ -164,6 +168,7 @@ def _responses(environment: Environment) -> Iterator[ResponseFacts]:
                 levels - np.median(levels),
                 direct_delays(responses, positions),
                 arrival_delays(positions, np.array(seat.mouth)),
+                bool(found),
             )
 
 

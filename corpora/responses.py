@@ -123,7 +123,7 @@ def arrival(responses: Floats) -> int:
 
 @lru_cache(maxsize=256)
 def _read_responses(sound: Sound, _modified: tuple[int, ...]) -> Floats:
-    responses = sound.whole() * np.float32(sound.rate / SAMPLE_RATE)
+    responses = sound.whole()
     if not responses.any():
         raise UserError(f"{sound.files[0]} is silent, so it is no response.")
     return responses[:, max(arrival(responses) - _RINGING, 0) :]

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from arraybench.arrays import Floats
 from arraybench.audio import SAMPLE_RATE, audio_shape, read_channels, resample
+from arraybench.corpora.r3vival import read_responses
 from arraybench.errors import UserError
 from arraybench.rumble import without_rumble
 from arraybench.validation import Record
@@ -55,9 +56,13 @@ class Sound(Record):
         return self.frames / self.rate
 
     def whole(self) -> Floats:
-        """(channels, samples) at 8 kHz, with silence around it for the resampler to ring in."""
-        padding = round(_MARGIN * self.rate)
-        return resample(np.pad(self._read(0, self.frames), ((0, 0), (padding, padding))), self.rate)
+        """As (channels, taps) responses at 8 kHz, with the gain that they have at their own rate.
+
+        They have silence around them, for the resampler to ring in.
+        """
+        audio, rate = read_responses(self.files)
+        padded = np.pad(self._corrected(audio), ((0, 0), (round(_MARGIN * rate),) * 2))
+        return resample(padded, rate) * np.float32(rate / SAMPLE_RATE)
 
     def pieces(self, part: str, samples: int, count: int, random: np.random.Generator) -> Floats:
         """(count * channels, samples) from a part's share, at places as far apart as can be.
@@ -81,8 +86,8 @@ class Sound(Record):
         return np.vstack([loop[:, row] for row in times])
 
     def _noise(self, start: int, stop: int) -> Floats:
-        return resample(without_rumble(self._read(start, stop), self.rate), self.rate)
+        audio = self._corrected(read_channels(self.files, start, stop)[0])
+        return resample(without_rumble(audio, self.rate), self.rate)
 
-    def _read(self, start: int, stop: int) -> Floats:
-        audio, _ = read_channels(self.files, start, stop)
+    def _corrected(self, audio: Floats) -> Floats:
         return audio[list(self.channels)] * np.array(self.gains, np.float32)[:, None]

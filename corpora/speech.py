@@ -13,9 +13,8 @@ from arraybench.arrays import Floats
 from arraybench.audio import (
     SAMPLE_RATE,
     Headerless,
-    audio_shape,
+    Take,
     read_audio,
-    read_channels,
     resample,
 )
 from arraybench.errors import UserError, listing
@@ -60,18 +59,10 @@ class Recording:
 
     def read(self) -> tuple[Floats, int]:
         """Its (channels, samples) and their rate."""
-        if max(map(self._seconds, self.files)) > MAX_SECONDS:
-            raise UserError(f"'{self.id}' lasts over {MAX_SECONDS} s. Cut it into utterances.")
-        if self.headerless:
-            return read_audio(self.path, self.start, self.stop, self.headerless)
-        return read_channels(self.files, self.start, self.stop)
-
-    def _seconds(self, file: Path) -> float:
-        if self.headerless:
-            samples, rate = file.stat().st_size // 2, self.headerless.rate
-        else:
-            _, samples, rate = audio_shape(file)
-        return ((samples if self.stop is None else self.stop) - self.start) / rate
+        if not self.further_channels:
+            return read_audio(self.path, self.start, self.stop, self.headerless, MAX_SECONDS)
+        take = Take.of(self.files)
+        return take.read(self.start, self.stop, MAX_SECONDS), take.rate
 
     def load(self) -> Floats:
         """Clean speech, as (samples,) at 8 kHz."""

@@ -14,7 +14,7 @@ from arraybench.rumble import without_rumble
 from arraybench.seeding import generator
 
 SAMPLE_RATE = 8000
-LEVEL_DB, FLOOR_DB = -27, -53
+LEVEL_DB, FLOOR_DB = -27, -47
 """Of full scale."""
 
 _FRAME = SAMPLE_RATE // 50

@@ -1,6 +1,5 @@
 """The commands that run the benchmark and tell what it offers."""
 
-import re
 import sys
 import textwrap
 from pathlib import Path
@@ -17,7 +16,6 @@ from arraybench.bench.cli.terminal import (
     print_table,
     progress_bar,
 )
-from arraybench.errors import UserError
 
 if TYPE_CHECKING:
     from arraybench.bench.results.outcome import Run
@@ -58,7 +56,7 @@ def run(
         str | None,
         Option(help="afe, mfcc, psf or phonetic.", show_default="afe, or the front-end's choice"),
     ] = None,
-    channels: Annotated[str | None, Option(help="The microphones to use, as in 1,2.")] = None,
+    channels: options.Channels = None,
     against: Annotated[str, Option(help="The front-end to measure the others against.")] = "mono",
     split: options.Split = "test",
     size: options.Size = "paper",
@@ -79,7 +77,7 @@ def run(
             recordings=recordings,
             recognizer=recognizer,
             features=features,
-            channels=None if channels is None else _channel_numbers(channels),
+            channels=options.channel_numbers(channels),
             against=against,
             split=split,
             size=size,
@@ -123,12 +121,6 @@ def cache(clear: Annotated[bool, Option("--clear", help="Empty it.")] = False) -
     store = Cache()
     store.trim(0 if clear else cache_limit())
     print(f"{store.folder}: {store.size() / 1e9:.2f} GB of at most {cache_limit():g} GB")
-
-
-def _channel_numbers(text: str) -> list[int]:
-    if not re.fullmatch(r"[\d,; ]{1,200}", text):
-        raise UserError(f"--channels takes microphone numbers from 0, as in 1,2, not '{text}'.")
-    return [int(number) for number in re.findall(r"\d+", text)]
 
 
 def _print_results(outcome: "Run") -> None:

@@ -151,8 +151,17 @@ def inspect(
     )
     print_table(("Responses", "RT60", "Levels (dB)", "Delays (µs)", "By geometry (µs)"), responses)
     print()
-    noises = ((n.name, f"{n.level_db:z.1f} dB", f"{n.misfit():.2f}") for n in inspection.noises)
-    print_table(("Noise", "Level", "Coherence off the sinc curve"), noises)
+    noises = (
+        (
+            noise.name,
+            "{:z.1f} to {:z.1f} dB".format(*inspection.snrs[noise.name]),
+            f"{noise.level_db:z.1f} dB",
+            f"{noise.misfit():.2f}",
+        )
+        for noise in inspection.noises
+    )
+    header = "Situation", "SNR at the array", "Noise level", "Coherence off the sinc curve"
+    print_table(header, noises)
     warnings = inspection.warnings()
     print("\n" + "\n".join(warnings or ["The responses fit the geometry."]))
     if plot:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from arraybench.arrays import Floats
-from arraybench.audio import check_channel_count, resample
+from arraybench.audio import resample
 from arraybench.bench.running.cache import Cache, Item
 from arraybench.coherence import mean_over_pairs, measured_coherence
 from arraybench.corpora.environment import Environment
@@ -55,8 +55,7 @@ class Batch:
         recordings = []
         for (recording,) in (utterance.recordings for utterance in self.utterances):
             audio, rate = recording.read()
-            check_channel_count(recording.path, audio, len(self.environment.array.layout))
-            recordings.append(resample(audio, rate))
+            recordings.append(resample(self.environment.array.picked(audio, recording.path), rate))
         return Item({"snrs": [None] * len(recordings), "coherence": []}, recordings)
 
     def _wants(self, utterance: Utterance) -> bool:

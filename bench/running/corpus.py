@@ -13,13 +13,13 @@ from arraybench.bench.running.cache import Cache, Item
 from arraybench.bench.running.keys import code_key, key
 from arraybench.corpora.environment import Environment
 from arraybench.corpora.environment_files import environment_title, load_environment
-from arraybench.corpora.inspection import check_environment
+from arraybench.corpora.inspection import Inspection
 from arraybench.corpora.plan import SIZES, Utterance, at_training_snr, plan_utterances
 from arraybench.corpora.r3vival import PUBLISHED_EDITION
 from arraybench.corpora.sources import load_speech
 from arraybench.corpora.speech import Recording, Speech, samples_digest
 from arraybench.corpora.splits import Split, check_disjoint, split_speakers
-from arraybench.errors import choice, listing
+from arraybench.errors import UserError, choice, listing
 from arraybench.frontends import Setup
 from arraybench.progress import Progress, silent
 
@@ -53,8 +53,8 @@ class Corpus:
         """
         size, split = choice("size", size, SIZES), choice("split", split, ("test", "dev"))
         place, source = load_environment(environment, progress), load_speech(speech, progress)
-        if for_recognizer:
-            check_environment(place, environment)
+        if faults := Inspection(place).faults():
+            raise UserError(f"{environment}: " + "\n".join(faults))
         training, test = (
             plan_utterances(source, speakers, place, part, count, seed)
             for speakers, part, count in zip(
@@ -107,14 +107,18 @@ class Corpus:
 
 def _as_recorded(recorded: Speech, split: Split, training: list[Utterance]) -> list[Utterance]:
     """All recordings, or those of the split where they have one."""
-    chosen = [r for r in recorded.recordings if r.part == split] or recorded.recordings
+    chosen = [r for r in recorded.recordings if r.part in {split, None}]
+    if not chosen:
+        raise UserError(f"'{recorded.name}' has a split, but no {split} part. See --split.")
     check_disjoint(
         (utterance.speaker for utterance in training),
         (recording.speaker for recording in chosen),
         f"the training set and '{recorded.name}'",
     )
     return [
-        Utterance(r.id, r.speaker, (r,), None, RECORDED, RECORDED, None, 0, RECORDED)
+        Utterance(
+            r.id, r.speaker, (r,), None, RECORDED, r.situation or RECORDED, r.snr_db, 0, RECORDED
+        )
         for r in sorted(chosen, key=lambda recording: recording.id)
     ]
 
@@ -150,7 +154,7 @@ def _plan_key(utterances: Sequence[Utterance]) -> str:
 
 
 def _speech_digest(recordings: Sequence[Recording]) -> str:
-    files = dict.fromkeys(recording.path for recording in recordings)
+    files = dict.fromkeys(file for recording in recordings for file in recording.files)
     return _remembered(partial(samples_digest, recordings), recordings, files)
 
 

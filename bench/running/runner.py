@@ -8,6 +8,7 @@ from itertools import product
 from pathlib import Path
 
 from arraybench import bench
+from arraybench.audio import pick_channels
 from arraybench.bench.cores import job_count
 from arraybench.bench.results import storage
 from arraybench.bench.results.collection import TrackResults
@@ -33,7 +34,6 @@ from arraybench.frontends.specs import Spec, parse_specs
 from arraybench.progress import Progress, silent
 
 DEFAULT_FRONTENDS = ("das", "das-postfilter", "pdas-das", "oracle-clean")
-MAX_TIMEOUT = 86_400.0
 
 
 def run(
@@ -65,8 +65,6 @@ def run(
     specs = parse_frontends(names or DEFAULT_FRONTENDS)
     recognizer = choice("recognizer", recognizer, ("fixed", "retrained"))
     features = features and choice("feature kind", features, FEATURE_KINDS)
-    if not 0 < timeout <= MAX_TIMEOUT:
-        raise UserError(f"--timeout must be above 0 and at most {MAX_TIMEOUT:g} seconds.")
     limit = cache_limit()
 
     places = [environment] if isinstance(environment, str | Path) else environment
@@ -179,11 +177,5 @@ def _profiles(specs: list[Spec], pool: Pool) -> tuple[list[Profile], dict[str, s
 
 def _picked_channels(channels: Sequence[int] | None, microphones: int) -> tuple[int, ...] | None:
     """None stands for all, in their order."""
-    if channels is None or list(channels) == list(range(microphones)):
-        return None
-    if not channels or len(set(channels) & set(range(microphones))) < len(channels):
-        raise UserError(
-            f"--channels takes different numbers from 0 to {microphones - 1}, "
-            f"not {','.join(map(str, channels))}."
-        )
-    return tuple(channels)
+    picked = pick_channels(channels, microphones, "--channels: the array")
+    return None if picked == tuple(range(microphones)) else picked

@@ -63,7 +63,7 @@ def measure_responses(
 
 def inspect_environment(environment: str | Path, progress: Progress = silent) -> Inspection:
     """The facts about an environment's responses and noises."""
-    return Inspection.of(load_environment(environment, progress))
+    return Inspection(load_environment(environment, progress))
 
 
 def write_preset(

@@ -200,6 +200,11 @@ def resample(audio: Floats, rate: float, new_rate: float = SAMPLE_RATE) -> Float
 def _opened(path: Path, headerless: Headerless | None = None) -> Iterator[soundfile.SoundFile]:
     if not path.is_file():
         raise UserError(f"There is no audio file {path}.")
+    if path.suffix.lower() in {".sofa", ".mat"}:
+        raise UserError(
+            f"{path} is in a format that is not read. Save its responses (SOFA's Data.IR) as a WAV "
+            "file with a channel for each microphone."
+        )
     raw = (headerless.rate, 1, "PCM_16", headerless.byte_order.upper(), "RAW") if headerless else ()
     try:
         with soundfile.SoundFile(path, "r", *raw) as file:
@@ -208,8 +213,8 @@ def _opened(path: Path, headerless: Headerless | None = None) -> Iterator[soundf
     except (soundfile.LibsndfileError, TypeError) as error:
         raise UserError(
             f"Cannot read {path} as audio: it is empty, truncated or of an unknown format. Save it "
-            "as WAV or FLAC. A compressed SPHERE file needs sph2pipe first, and one without a "
-            "header needs its rate and byte order stated in a corpus.toml."
+            "as WAV or FLAC. Compressed SPHERE needs sph2pipe. Give bare samples a header, as in: "
+            "sox -t raw -r 8000 -e signed -b 16 -c 1 IN OUT.wav"
         ) from error
 
 

@@ -147,7 +147,7 @@ def test_recorded_speech_runs(quick, shared_data):
         (["--environment", "cat"], "Did you mean 'car'"),
         (["--size", "huge"], "Choose from"),
         (["--channels", "1,4"], "from 0 to 3"),
-        (["--channels", "1,1"], "different numbers"),
+        (["--channels", "1,1"], "different ones"),
         (["--channels", "one"], "--channels"),
         (["--jobs", "0"], "--jobs"),
         (["pdas-das[localizer=musik]"], "Did you mean 'music'"),
