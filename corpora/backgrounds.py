@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from arraybench.arrays import Complexes, Floats
-from arraybench.audio import SAMPLE_RATE
+from arraybench.audio import NARROWBAND_RATE
 from arraybench.corpora.environment import Noise
 from arraybench.corpora.levels import power
 from arraybench.corpora.noise import (
@@ -40,7 +40,7 @@ def diffuse_background(
     noise = scipy.fft.irfft(spectra, length)[:, :samples]
     noise *= drift(random.uniform(0, 3), samples, random)
     if kind == "machine":
-        beat = np.arange(samples) * random.uniform(1, 12) / SAMPLE_RATE + random.random()
+        beat = np.arange(samples) * random.uniform(1, 12) / NARROWBAND_RATE + random.random()
         noise *= 1 + random.uniform(0, 1.5) * np.exp(-8 * (beat % 1))
     return np.asarray(noise / np.sqrt(power(noise)), np.float32)
 
@@ -57,7 +57,7 @@ def independent_spectra(
         levelled = np.array(voices) / np.std(voices, axis=1, keepdims=True)
         return np.ascontiguousarray(scipy.fft.rfft(levelled)[:, :-1])
 
-    frequencies = np.arange(length // 2, dtype=np.float32) * (SAMPLE_RATE / length)
+    frequencies = np.arange(length // 2, dtype=np.float32) * (NARROWBAND_RATE / length)
     corners = [random.uniform(40, 300), random.uniform(500, 4000)]
     if kind == "machine":
         corners = [200 * 40 ** random.random()]

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from arraybench.arrays import Floats, Integers
-from arraybench.audio import SAMPLE_RATE
+from arraybench.audio import NARROWBAND_RATE
 from arraybench.coherence import diffuse_coherence, mean_over_pairs, measured_coherence
 from arraybench.corpora.environment import Environment
 from arraybench.corpora.levels import power
@@ -21,10 +21,12 @@ from arraybench.corpora.sources import synthetic
 from arraybench.geometry import arrival_delays
 from arraybench.stft import Stft
 
+RATE = NARROWBAND_RATE
+"""Whatever the track's, since geometry and levels show in the telephone band."""
 STFT = Stft(256, 256)
 
-_NOISE_SAMPLES = 15 * SAMPLE_RATE
-_DELAY_TOLERANCE = 0.4 / SAMPLE_RATE
+_NOISE_SAMPLES = 15 * RATE
+_DELAY_TOLERANCE = 0.4 / RATE
 """1.7 cm of path. A mouth that is a few centimetres off stays within it."""
 _COHERENCE_TOLERANCE = 0.1
 _WEAK_DB = 6
@@ -144,12 +146,14 @@ def _snrs(environment: Environment) -> dict[str, tuple[float, float]]:
     speech, mixing = synthetic.read(synthetic.FOLDER), environment.mixing
     speakers = sorted(speech.sexes)[:: len(speech.sexes) // _SNR_SPEAKERS]
     planned = plan_utterances(speech, speakers, environment, "test", _SNR_UTTERANCES, seed=0)
-    generator, ranges = Generator(environment, seed=0), {}
+    generator, ranges = Generator(environment, 0, RATE), {}
     for name in environment.situations:
         utterances = [replace(u, situation=name, fault=None) for u in planned]
         excess = [generator.scene(u).snr_db - (u.snr_db or 0) for u in utterances]
         is_drawn = mixing.speech_level_db is None
-        low, high = np.mean(excess) + mixing.snr_db if is_drawn else (min(excess), max(excess))
+        low, high = (
+            np.add(mixing.snr_db, np.mean(excess)) if is_drawn else (min(excess), max(excess))
+        )
         ranges[name] = float(low), float(high)
     return ranges
 
@@ -158,15 +162,15 @@ def _responses(environment: Environment) -> Iterator[ResponseFacts]:
     positions = environment.array.positions
     for name, seat in environment.seats.items():
         sounds = dict.fromkeys(s for sounds in (seat.responses or {}).values() for s in sounds)
-        found = [(f"{name}, {s.files[0].name}", measured_responses(s)) for s in sounds]
-        for title, responses in found or [(name, responses_in(environment, seat.mouth))]:
+        found = [(f"{name}, {s.files[0].name}", measured_responses(s, RATE)) for s in sounds]
+        for title, responses in found or [(name, responses_in(environment, seat.mouth, RATE))]:
             levels = 10 * np.log10((responses.astype(float) ** 2).sum(axis=1) + 1e-20)
             yield ResponseFacts(
                 title,
                 responses,
-                reverberation_time(responses),
+                reverberation_time(responses, RATE),
                 levels - np.median(levels),
-                direct_delays(responses, positions),
+                direct_delays(responses, positions, RATE),
                 arrival_delays(positions, np.array(seat.mouth)),
                 bool(found),
             )
@@ -174,10 +178,10 @@ def _responses(environment: Environment) -> Iterator[ResponseFacts]:
 
 def _noises(environment: Environment) -> Iterator[NoiseFacts]:
     """Chatter needs a speech source, so random noise stands in for it."""
-    theory = diffuse_coherence(environment.array.positions, STFT.frequencies(SAMPLE_RATE))
+    theory = diffuse_coherence(environment.array.positions, STFT.frequencies(RATE))
     for name, noises in environment.situations.items():
         steady = {key: noise.model_copy(update={"chatter": False}) for key, noise in noises.items()}
-        noise = NoiseMaker(environment, _NOISE_SAMPLES, 0, name, "train").total(steady).audio
+        noise = NoiseMaker(environment, RATE, _NOISE_SAMPLES, 0, name, "train").total(steady).audio
         spectra = STFT.analyse(noise)
         spectrum_db = 10 * np.log10((abs(spectra) ** 2).mean(axis=(0, 1)) + 1e-20)
         coherence = measured_coherence(spectra).real

@@ -7,9 +7,8 @@ from functools import lru_cache
 import numpy as np
 
 from arraybench.arrays import Floats
-from arraybench.audio import SAMPLE_RATE
 from arraybench.corpora.environment import Environment, Fault
-from arraybench.corpora.levels import active_power, power, without_silence
+from arraybench.corpora.levels import active_power, mixing_gains, power, without_silence
 from arraybench.corpora.noise import NoiseMaker
 from arraybench.corpora.plan import Utterance
 from arraybench.corpora.responses import (
@@ -24,9 +23,6 @@ from arraybench.corpora.speech import Recording
 from arraybench.geometry import arrival_delays
 from arraybench.seeding import generator
 
-SPEECH_POWER = 10 ** (-30 / 10)
-"""Active speech is 30 dB below full scale, which leaves room for its peaks and the noise."""
-
 
 @dataclass(frozen=True, eq=False)
 class Scene:
@@ -36,6 +32,7 @@ class Scene:
     noise: Floats
     delays: Floats
     """(channels,): seconds by which the direct sound comes later than at the average channel."""
+    rate: int
 
     @property
     def mixture(self) -> Floats:
@@ -44,41 +41,42 @@ class Scene:
     @property
     def snr_db(self) -> float:
         """Active speech against noise, over all channels."""
-        return float(10 * np.log10(active_power(self.speech) / power(self.noise)))
+        return float(10 * np.log10(active_power(self.speech, self.rate) / power(self.noise)))
 
 
 class Generator:
     """Makes the audio of planned utterances. Each depends on the seed and on itself alone."""
 
-    def __init__(self, environment: Environment, seed: int) -> None:
-        self._environment = environment
-        self._seed = seed
+    def __init__(self, environment: Environment, seed: int, rate: int) -> None:
+        self._environment, self._seed, self._rate = environment, seed, rate
         # Strings reuse their speaker's words, and utterances come sorted by speaker.
         self._word = lru_cache(maxsize=1024)(_trimmed)
 
     def scene(self, utterance: Utterance) -> Scene:
-        environment, mixing = self._environment, self._environment.mixing
+        environment, mixing, rate = self._environment, self._environment.mixing, self._rate
         responses, delays, gains = self._car(utterance)
-        clean = clean_signal(utterance, self._word)
-        samples = utterance.lead + len(clean) + round(mixing.tail * SAMPLE_RATE)
-        heard = convolve(clean, responses)[:, : samples - utterance.lead]
+        clean, lead = clean_signal(utterance, rate, self._word), round(utterance.lead * rate)
+        samples = lead + len(clean) + round(mixing.tail * rate)
+        heard = convolve(clean, responses)[:, : samples - lead]
         images = np.zeros((len(heard), samples), np.float32)
-        images[:, utterance.lead : utterance.lead + heard.shape[1]] = heard
+        images[:, lead : lead + heard.shape[1]] = heard
         speech, at_reference = np.split(images, [len(gains)])
 
-        chatter = [self._word(recording) for recording in utterance.chatter]
-        maker = NoiseMaker(environment, samples, self._seed, utterance.id, utterance.part, chatter)
+        chatter = [self._word(recording, rate) for recording in utterance.chatter]
+        maker = NoiseMaker(
+            environment, rate, samples, self._seed, utterance.id, utterance.part, chatter
+        )
         noise = maker.total(environment.situations[utterance.situation])
 
         # One gain for all channels keeps their differences in level.
         if utterance.snr_db is None:
-            speech_gain = 10 ** ((mixing.speech_level_db or 0) / 10) / active_power(clean[None])
-            noise_gain = 1.0
+            level = 10 ** ((mixing.speech_level_db or 0) / 10)
+            speech_gain, noise_gain = (level / active_power(clean[None], rate)) ** 0.5, 1.0
         else:
-            speech_gain = SPEECH_POWER / active_power(at_reference if len(at_reference) else speech)
-            noise_gain = SPEECH_POWER / 10 ** (utterance.snr_db / 10) / noise.reference_power
+            spoken = active_power(at_reference if len(at_reference) else speech, rate)
+            speech_gain, noise_gain = mixing_gains(spoken, noise.reference_power, utterance.snr_db)
         scene = Scene(
-            speech * (gains * speech_gain**0.5), noise.audio * (gains * noise_gain**0.5), delays
+            speech * (gains * speech_gain), noise.audio * (gains * noise_gain), delays, rate
         )
         if utterance.fault is not None:
             self._break(scene, environment.faults[utterance.fault], maker, utterance)
@@ -96,16 +94,20 @@ class Generator:
         gains = (10 ** (decibels / 20)).astype(np.float32)
         if seat.responses:
             sounds = seat.responses[utterance.situation]
-            responses = measured_responses(sounds[int((place[0] + 1) / 2 * len(sounds))])
-            return responses, direct_delays(responses, array.positions), gains
+            responses = measured_responses(
+                sounds[int((place[0] + 1) / 2 * len(sounds))], self._rate
+            )
+            return responses, direct_delays(responses, array.positions, self._rate), gains
         mouth = seat.mouth + place * seat.spread
-        responses = responses_in(self._environment, tuple(mouth))
-        if (reference := reference_response(self._environment, tuple(mouth))) is not None:
+        responses = responses_in(self._environment, tuple(mouth), self._rate)
+        if (
+            reference := reference_response(self._environment, tuple(mouth), self._rate)
+        ) is not None:
             responses = stacked([*responses, *reference])
         return responses, arrival_delays(array.positions, mouth), gains
 
     def _break(self, scene: Scene, fault: Fault, maker: NoiseMaker, utterance: Utterance) -> None:
-        speech_power = active_power(scene.speech)
+        speech_power = active_power(scene.speech, self._rate)
         gain = 10 ** (generator(self._seed, utterance.id, "fault").uniform(*fault.gain_db) / 20)
         scene.speech[fault.microphone] *= gain
         scene.noise[fault.microphone] *= gain
@@ -114,14 +116,16 @@ class Generator:
             scene.noise[fault.microphone] += added * np.sqrt(speech_power)
 
 
-def _trimmed(recording: Recording) -> Floats:
-    return without_silence(recording.load())
+def _trimmed(recording: Recording, rate: int) -> Floats:
+    return without_silence(recording.load(rate), rate)
 
 
-def clean_signal(utterance: Utterance, word: Callable[[Recording], Floats] = _trimmed) -> Floats:
+def clean_signal(
+    utterance: Utterance, rate: int, word: Callable[[Recording, int], Floats] = _trimmed
+) -> Floats:
     """What the speaker says, as (samples,), with no room and no noise."""
     if utterance.gaps is None:
-        return utterance.recordings[0].load()
+        return utterance.recordings[0].load(rate)
     pairs = zip(utterance.gaps, utterance.recordings, strict=True)
-    pieces = ((np.zeros(gap, np.float32), word(recording)) for gap, recording in pairs)
+    pieces = ((np.zeros(round(gap * rate), np.float32), word(one, rate)) for gap, one in pairs)
     return np.concatenate([piece for pair in pieces for piece in pair])

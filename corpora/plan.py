@@ -7,7 +7,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from arraybench.audio import SAMPLE_RATE
 from arraybench.corpora.environment import Environment
 from arraybench.corpora.speech import Recording, Speech
 from arraybench.seeding import generator
@@ -20,25 +19,27 @@ _TRAINING_SNRS_DB = (-5, 20)
 _CLEAN_SHARE, _CLEAN_SNR_DB = 0.1, 60.0
 _LONGEST_STRING = 7
 _CHATTER_RECORDINGS = 5
-_LONGEST_GAP = round(0.15 * SAMPLE_RATE)
+_LONGEST_GAP = 0.15
+_TICKS = 8000
+"""In a second. Lengths are whole ticks, so that they are the same at every sample rate."""
 
 Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
 class Utterance:
-    """Everything that is drawn for one utterance, except its noise. Lengths are in samples."""
+    """Everything that is drawn for one utterance, except its noise. Lengths are in seconds."""
 
     id: str
     speaker: str
     recordings: tuple[Recording, ...]
-    gaps: tuple[int, ...] | None
+    gaps: tuple[float, ...] | None
     """The pause before each isolated word. None for a recording that is used as it is."""
     seat: str
     situation: str
     snr_db: float | None
     """None where calibrated levels decide it."""
-    lead: int
+    lead: float
     part: str
     fault: str | None = None
     chatter: tuple[Recording, ...] = ()
@@ -81,7 +82,7 @@ def plan_utterances(
                 recordings=recordings,
                 part=part,
                 snr_db=snr_db if mixing.speech_level_db is None else None,
-                lead=round(random.uniform(*mixing.lead) * SAMPLE_RATE),
+                lead=round(random.uniform(*mixing.lead) * _TICKS) / _TICKS,
                 seat=_pick(list(environment.seats), random),
                 situation=_pick(list(environment.situations), random),
                 gaps=_gaps(len(recordings), random) if speech.isolated else None,
@@ -124,8 +125,9 @@ def _utterance_id(speaker: str, part: str, index: int) -> str:
     return f"{speaker}-{part}{index:05}"
 
 
-def _gaps(words: int, random: np.random.Generator) -> tuple[int, ...]:
-    return (0, *(_pick(range(_LONGEST_GAP), random) for _ in range(words - 1)))
+def _gaps(words: int, random: np.random.Generator) -> tuple[float, ...]:
+    ticks = range(round(_LONGEST_GAP * _TICKS))
+    return (0.0, *(_pick(ticks, random) / _TICKS for _ in range(words - 1)))
 
 
 def _pick(items: Sequence[Item], random: np.random.Generator) -> Item:

@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 
 from arraybench.arrays import Floats
-from arraybench.audio import SAMPLE_RATE
+from arraybench.audio import NARROWBAND_RATE
 from arraybench.corpora.cabin import Cabin
 from arraybench.corpora.environment import Environment, Pattern
 from arraybench.corpora.reverberation import reverberation_time
@@ -21,7 +21,7 @@ LATENCY = 40
 
 _RINGING = 100
 """Samples before the direct sound in which a resampled response is not yet silent."""
-_DIRECT_REACH = 8
+_DIRECT_SECONDS = 0.001
 _DELAY_FFT, _OVERSAMPLING = 256, 16
 _CALIBRATION_STEPS, _RT60_TOLERANCE = 3, 0.05
 
@@ -34,6 +34,7 @@ def simulate_responses(
     pattern: Pattern = "omni",
     order: int | None = None,
     absorption: float | None = None,
+    rate: int = NARROWBAND_RATE,
 ) -> Floats:
     """By the image method. `order` limits the reflections, which else fill the reverberation.
 
@@ -46,7 +47,7 @@ def simulate_responses(
     walls = pyroomacoustics.Material(absorption or cabin.shortest_rt60 / cabin.rt60)
     room = pyroomacoustics.ShoeBox(
         cabin.size,
-        fs=SAMPLE_RATE,
+        fs=rate,
         materials=walls,
         max_order=cabin.reflections if order is None else order,
     )
@@ -65,37 +66,37 @@ def stacked(responses: Sequence[Floats]) -> Floats:
     return result
 
 
-def responses_in(environment: Environment, source: Point) -> Floats:
+def responses_in(environment: Environment, source: Point, rate: int) -> Floats:
     """From a point in an environment to its array."""
     array = environment.array
     microphones = _Microphones.of(array.positions, environment.orientations, array.pattern)
-    return _remembered(*_walls(environment), source, microphones)
+    return _remembered(*_walls(environment), source, microphones, rate)
 
 
-def reference_response(environment: Environment, source: Point) -> Floats | None:
+def reference_response(environment: Environment, source: Point, rate: int) -> Floats | None:
     """(1, taps), from a point to the environment's reference microphone, if it has one."""
     reference = _reference_microphone(environment)
-    return None if reference is None else _remembered(*_walls(environment), source, reference)
+    return None if reference is None else _remembered(*_walls(environment), source, reference, rate)
 
 
-def measured_responses(sound: Sound) -> Floats:
-    """A file's responses at 8 kHz, with the gain that they have at its own rate.
+def measured_responses(sound: Sound, rate: int) -> Floats:
+    """A file's responses, with the gain that they have at its own rate.
 
     The silence before the sound arrives is cut, by as much from every channel.
     """
-    return _read_responses(sound, tuple(file.stat().st_mtime_ns for file in sound.files))
+    return _read_responses(sound, rate, tuple(file.stat().st_mtime_ns for file in sound.files))
 
 
-def direct_delays(responses: Floats, positions: Floats) -> Floats:
+def direct_delays(responses: Floats, positions: Floats, rate: int) -> Floats:
     """Seconds by which the direct sound reaches each channel later than the average one."""
-    spread = int(np.ceil(distances(positions).max() / SPEED_OF_SOUND * SAMPLE_RATE))
-    start = arrival(responses)
-    direct = responses[:, max(start - _DIRECT_REACH, 0) : start + spread + _DIRECT_REACH]
+    spread = int(np.ceil(distances(positions).max() / SPEED_OF_SOUND * rate))
+    start, reach = arrival(responses), round(_DIRECT_SECONDS * rate)
+    direct = responses[:, max(start - reach, 0) : start + spread + reach]
     spectra = scipy.fft.rfft(direct * scipy.signal.windows.tukey(direct.shape[1]), _DELAY_FFT)
     cross = spectra * spectra[abs(direct).max(axis=1).argmax()].conj()
     cross[:, _DELAY_FFT * 9 // 20 :] = 0  # The band's edge is the resampler's, not the room's.
     correlations = np.fft.fftshift(scipy.fft.irfft(cross, _OVERSAMPLING * _DELAY_FFT), axes=1)
-    delays = np.array([peak_position(row) for row in correlations]) / _OVERSAMPLING / SAMPLE_RATE
+    delays = np.array([peak_position(row) for row in correlations]) / _OVERSAMPLING / rate
     return np.asarray(delays - delays.mean())
 
 
@@ -122,8 +123,8 @@ def arrival(responses: Floats) -> int:
 
 
 @lru_cache(maxsize=256)
-def _read_responses(sound: Sound, _modified: tuple[int, ...]) -> Floats:
-    responses = sound.whole()
+def _read_responses(sound: Sound, rate: int, _modified: tuple[int, ...]) -> Floats:
+    responses = sound.whole(rate)
     if not responses.any():
         raise UserError(f"{sound.files[0]} is silent, so it is no response.")
     return responses[:, max(arrival(responses) - _RINGING, 0) :]
@@ -164,7 +165,8 @@ def _calibrated_absorption(cabin: Cabin, source: Point, microphones: _Microphone
     """That with which the images decay in the cabin's RT60. Sabine's can miss it by half."""
     absorption = cabin.shortest_rt60 / cabin.rt60
     for _ in range(_CALIBRATION_STEPS):
-        measured = reverberation_time(_remembered(cabin, absorption, source, microphones))
+        responses = _remembered(cabin, absorption, source, microphones, NARROWBAND_RATE)
+        measured = reverberation_time(responses, NARROWBAND_RATE)
         if not measured or abs(measured / cabin.rt60 - 1) < _RT60_TOLERANCE:
             break
         absorption = 1 - (1 - absorption) ** (measured / cabin.rt60)
@@ -173,8 +175,8 @@ def _calibrated_absorption(cabin: Cabin, source: Point, microphones: _Microphone
 
 @lru_cache(maxsize=512)
 def _remembered(
-    cabin: Cabin, absorption: float, source: Point, microphones: _Microphones
+    cabin: Cabin, absorption: float, source: Point, microphones: _Microphones, rate: int
 ) -> Floats:
     positions, orientations, pattern = microphones
     placement = np.array(source), np.array(positions), np.array(orientations)
-    return simulate_responses(cabin, *placement, pattern, absorption=absorption)
+    return simulate_responses(cabin, *placement, pattern, absorption=absorption, rate=rate)

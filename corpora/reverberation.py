@@ -4,18 +4,17 @@ import numpy as np
 import scipy
 
 from arraybench.arrays import Floats
-from arraybench.audio import SAMPLE_RATE
 
 
-def decay_powers(responses: Floats) -> Floats:
+def decay_powers(responses: Floats, rate: int) -> Floats:
     """The mean square over the channels, without the slow offsets below speech."""
-    highpass = scipy.signal.butter(4, 100, "high", fs=SAMPLE_RATE, output="sos")
+    highpass = scipy.signal.butter(4, 100, "high", fs=rate, output="sos")
     return np.asarray((scipy.signal.sosfilt(highpass, responses) ** 2).mean(axis=0))
 
 
-def reverberation_time(responses: Floats) -> float | None:
+def reverberation_time(responses: Floats, rate: int) -> float | None:
     """From the backward-integrated decay between -5 and -35 dB, or -25 dB where noise ends it."""
-    powers = decay_powers(responses)
+    powers = decay_powers(responses, rate)
     floor = np.median(powers[-max(len(powers) // 10, 1) :])
     remaining = np.cumsum((powers - floor)[::-1])[::-1]
     decay = 10 * np.log10(
@@ -23,5 +22,5 @@ def reverberation_time(responses: Floats) -> float | None:
     )
     end = -35 if floor * len(powers) < 1e-3 * powers.sum() else -25
     falling = np.flatnonzero((decay < -5) & (decay > end))
-    slope = np.polyfit(falling / SAMPLE_RATE, decay[falling], 1)[0] if len(falling) > 16 else 0
+    slope = np.polyfit(falling / rate, decay[falling], 1)[0] if len(falling) > 16 else 0
     return float(-60 / slope) if slope < 0 else None

@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from arraybench.arrays import Floats
-from arraybench.audio import SAMPLE_RATE
+from arraybench.audio import NARROWBAND_RATE
 from arraybench.corpora.cabin import Cabin
 from arraybench.corpora.environment import Pattern
 from arraybench.corpora.levels import power
@@ -40,18 +40,18 @@ def room_responses(
     order = min(_EARLY_ORDER, cabin.reflections)
     responses = simulate_responses(cabin, source, positions, orientations, pattern, order)
     farthest = np.linalg.norm(positions - source, axis=1).max()
-    direct_end = LATENCY + round(farthest / SPEED_OF_SOUND * SAMPLE_RATE) + _DIRECT_SAMPLES
+    direct_end = LATENCY + round(farthest / SPEED_OF_SOUND * NARROWBAND_RATE) + _DIRECT_SAMPLES
 
     if order < cabin.reflections:
         # Up to here the images are complete. The tail goes on at the level that they end with.
-        complete = round(rt60 * SAMPLE_RATE * order / cabin.reflections)
+        complete = round(rt60 * NARROWBAND_RATE * order / cabin.reflections)
         join = min(max(LATENCY + complete, direct_end + 64), responses.shape[1])
         measured = slice((direct_end + join) // 2, join)
-        taps = max(round(rt60 * SAMPLE_RATE), join + 1)
+        taps = max(round(rt60 * NARROWBAND_RATE), join + 1)
         length = noise_length(taps)
         draws = random.standard_normal((len(positions), length), np.float32).view(np.complex64)
         tail = scipy.fft.irfft(make_diffuse(draws, positions), length)[:, :taps]
-        tail *= 10 ** (-3 * np.arange(taps) / (rt60 * SAMPLE_RATE))
+        tail *= 10 ** (-3 * np.arange(taps) / (rt60 * NARROWBAND_RATE))
         # The images all add up at 0 Hz, which would overstate their level.
         tail *= np.sqrt(power(np.diff(responses[:, measured])) / power(np.diff(tail[:, measured])))
         tail[:, :join] = responses[:, :join]

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from arraybench.arrays import Floats
-from arraybench.audio import SAMPLE_RATE, audio_shape, read_channels, resample
+from arraybench.audio import audio_shape, read_channels, resample
 from arraybench.corpora.r3vival import read_responses
 from arraybench.errors import UserError
 from arraybench.rumble import without_rumble
@@ -55,39 +55,41 @@ class Sound(Record):
     def seconds(self) -> float:
         return self.frames / self.rate
 
-    def whole(self) -> Floats:
-        """As (channels, taps) responses at 8 kHz, with the gain that they have at their own rate.
+    def whole(self, new_rate: int) -> Floats:
+        """As (channels, taps) responses, with the gain that they have at their own rate.
 
         They have silence around them, for the resampler to ring in.
         """
         audio, rate = read_responses(self.files)
         padded = np.pad(self._corrected(audio), ((0, 0), (round(_MARGIN * rate),) * 2))
-        return resample(padded, rate) * np.float32(rate / SAMPLE_RATE)
+        return resample(padded, rate, new_rate) * np.float32(rate / new_rate)
 
-    def pieces(self, part: str, samples: int, count: int, random: np.random.Generator) -> Floats:
+    def pieces(
+        self, part: str, rate: int, samples: int, count: int, random: np.random.Generator
+    ) -> Floats:
         """(count * channels, samples) from a part's share, at places as far apart as can be.
 
         A share that is too short is looped.
         """
         first, last = (round(share * self.frames) for share in PARTS[part])
         places = (random.random() + np.arange(count) / count) % 1
-        margin = round(_MARGIN * SAMPLE_RATE)
-        needed = int(np.ceil((samples + 2 * margin + 1) * self.rate / SAMPLE_RATE))
+        margin = round(_MARGIN * rate)
+        needed = int(np.ceil((samples + 2 * margin + 1) * self.rate / rate))
         if last - first >= 2 * needed:
             starts = (first + int(place * (last - first - needed)) for place in places)
             return np.vstack(
-                [self._noise(s, s + needed)[:, margin : margin + samples] for s in starts]
+                [self._noise(s, s + needed, rate)[:, margin : margin + samples] for s in starts]
             )
-        share = self._noise(first, last)
+        share = self._noise(first, last, rate)
         turn = np.linspace(0, np.pi / 2, margin, dtype=np.float32)
         loop = share[:, :-margin]
         loop[:, :margin] = loop[:, :margin] * np.sin(turn) + share[:, -margin:] * np.cos(turn)
         times = ((places[:, None] * loop.shape[1]).astype(int) + np.arange(samples)) % loop.shape[1]
         return np.vstack([loop[:, row] for row in times])
 
-    def _noise(self, start: int, stop: int) -> Floats:
+    def _noise(self, start: int, stop: int, rate: int) -> Floats:
         audio = self._corrected(read_channels(self.files, start, stop)[0])
-        return resample(without_rumble(audio, self.rate), self.rate)
+        return resample(without_rumble(audio, self.rate), self.rate, rate)
 
     def _corrected(self, audio: Floats) -> Floats:
         return audio[list(self.channels)] * np.array(self.gains, np.float32)[:, None]

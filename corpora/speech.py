@@ -11,7 +11,7 @@ import numpy as np
 
 from arraybench.arrays import Floats
 from arraybench.audio import (
-    SAMPLE_RATE,
+    NARROWBAND_RATE,
     Headerless,
     Take,
     read_audio,
@@ -64,18 +64,17 @@ class Recording:
         take = Take.of(self.files)
         return take.read(self.start, self.stop, MAX_SECONDS), take.rate
 
-    def load(self) -> Floats:
-        """Clean speech, as (samples,) at 8 kHz."""
-        audio, rate = self.read()
+    def load(self, rate: int = NARROWBAND_RATE) -> Floats:
+        """Clean speech, as (samples,)."""
+        audio, own_rate = self.read()
         if len(audio) != 1:
             raise UserError(
                 f"{self.path} has {len(audio)} channels, but clean speech has one. "
                 "An array's recordings go to --recordings."
             )
-        signal = resample(audio[0] - audio.mean(), rate)
         if not np.ptp(audio):
             raise UserError(f"{self.path} is silent where '{self.id}' should be. Leave it out.")
-        return without_rumble(signal, SAMPLE_RATE)
+        return without_rumble(resample(audio[0] - audio.mean(), own_rate, rate), rate)
 
 
 @dataclass(frozen=True)

@@ -2,23 +2,15 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeVar, get_args
+from typing import Literal, get_args
 
 import numpy as np
 
 from arraybench.arrays import Floats, Integers
-from arraybench.geometry import MAX_MICROPHONES, arrival_delays
+from arraybench.declaration import Declaration, Need, Target
+from arraybench.geometry import arrival_delays
 
 Output = Literal["waveform", "features"]
-Need = Literal["delays", "speech", "noise"]
-Target = TypeVar("Target", bound=Callable[..., Any])
-
-DECLARATION = "__arraybench_frontend__"
-"""The attribute in which a front-end carries its `Declaration`."""
-
-
-class ContractError(Exception):
-    """A front-end's output is not what it declared. The message says how to mend that."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +30,9 @@ class Setup:
         """Seconds by which each microphone hears the nominal talker later than the average one."""
         return arrival_delays(self.positions, self.talker)
 
-    def of_channels(self, channels: Collection[int]) -> "Setup":
-        """The setup of some of the microphones."""
-        rows = np.array(channels)
+    def of_channels(self, channels: Collection[int] | None) -> "Setup":
+        """The setup of some of the microphones, or of all."""
+        rows = slice(None) if channels is None else np.array(channels)
         return replace(self, positions=self.positions[rows], orientations=self.orientations[rows])
 
 
@@ -83,34 +75,6 @@ class Localization:
     """(frames,): up to 1, and 0 where there is no estimate."""
 
 
-@dataclass(frozen=True)
-class Declaration:
-    """The arguments of `frontend`."""
-
-    name: str
-    output: Output | Literal["localization"] = "waveform"
-    sample_rate: int | None = None
-    microphones: Collection[int] = range(1, MAX_MICROPHONES + 1)
-    max_workers: int | None = None
-    oracle: Collection[Need] = ()
-    training_data: str = ""
-    features: str = "afe"
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.name, str) or not self.name.strip():
-            raise TypeError('a plugin needs a name, as in @frontend("my-name")')
-        if self.output not in (*get_args(Output), "localization"):
-            raise ValueError(f"output must be one of {get_args(Output)}, not {self.output!r}")
-        if not set(self.oracle) <= set(get_args(Need)):
-            raise ValueError(f"oracle must be a list from {get_args(Need)}, not {self.oracle!r}")
-        if self.sample_rate is not None and not 8000 <= self.sample_rate <= 96000:
-            raise ValueError(f"sample_rate must be from 8000 to 96000 Hz, not {self.sample_rate}")
-        if not isinstance(self.microphones, Collection) or not self.microphones:
-            raise TypeError("microphones must be the supported counts, as in [4] or range(2, 9)")
-        if self.max_workers is not None and self.max_workers < 1:
-            raise ValueError("max_workers must be at least 1")
-
-
 def frontend(
     name: str,
     *,
@@ -139,10 +103,10 @@ def frontend(
         training_data: What it was trained on, for the leaderboard.
         features: The kind of features that follows its waveform, unless a run names another.
     """
-    return _declaring(
-        Declaration(
-            name, output, sample_rate, microphones, max_workers, oracle, training_data, features
-        )
+    if output not in get_args(Output):
+        raise ValueError(f"output must be one of {get_args(Output)}, not {output!r}")
+    return Declaration(
+        name, output, sample_rate, microphones, max_workers, oracle, training_data, features
     )
 
 
@@ -153,17 +117,4 @@ def localizer(
     microphones: Collection[int] = Declaration.microphones,
 ) -> Callable[[Target], Target]:
     """Declare a function or class like a front-end's, which returns a `Localization`."""
-    return _declaring(Declaration(name, "localization", sample_rate, microphones))
-
-
-def _declaring(declaration: Declaration) -> Callable[[Target], Target]:
-    def declare(target: Target) -> Target:
-        setattr(target, DECLARATION, declaration)
-        return target
-
-    return declare
-
-
-def description_of(target: object) -> str:
-    """The first paragraph of a plugin's docstring."""
-    return " ".join((target.__doc__ or "").strip().split("\n\n")[0].split())
+    return Declaration(name, "localization", sample_rate, microphones)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arraybench.arrays import Floats
+from arraybench.arrays import Floats, single_precision
 from arraybench.errors import UserError
 from arraybench.files import read_bytes, replacing
 from arraybench.recognizer.parameter_kinds import BASE_BITS, BASES, USER, Kind
@@ -51,10 +51,9 @@ def read_parameters(path: Path) -> Parameters:
         if kind & _COMPRESSED:
             scale, offset = np.frombuffer(content, ">f4", 2 * columns, _HEADER.size).reshape(2, -1)
             features = (features[_SCALING_ROWS:] + offset) / scale
-        features = features.astype(np.float32)
-    if not np.isfinite(features).all():
+    if (floats := single_precision(features)) is None:
         raise UserError(f"{path} holds NaN or infinite features. Compute them again.")
-    return Parameters(features, ticks / _TICKS_PER_SECOND, Kind.of_code(kind))
+    return Parameters(floats, ticks / _TICKS_PER_SECOND, Kind.of_code(kind))
 
 
 def write_parameters(path: Path, features: Floats, frame_period: float = 0.01) -> None:

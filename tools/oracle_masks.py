@@ -4,7 +4,7 @@ import numpy as np
 
 from arraybench.arrays import Floats
 from arraybench.frontends import Oracle, Setup, frontend
-from arraybench.frontends.delay_and_sum import delay_and_sum
+from arraybench.frontends.methods.delay_and_sum import delay_and_sum
 from arraybench.stft import Stft
 
 STFT = Stft(256, 256, tapered=True)

@@ -4,8 +4,8 @@ import os
 import subprocess
 from pathlib import Path
 
-from arraybench.bench.steps.archives import write_archive
-from arraybench.bench.steps.feature_files import read_features
+from arraybench.bench.tools.archives import write_archive
+from arraybench.bench.tools.feature_files import read_features
 from arraybench.lists import read_list
 from arraybench.recognizer.mmf import write_mmf
 from arraybench.recognizer.reestimation import Example

@@ -16,7 +16,7 @@ import soundfile
 import typer
 
 from arraybench.arrays import Floats
-from arraybench.audio import SAMPLE_RATE, resample
+from arraybench.audio import NARROWBAND_RATE, resample
 from arraybench.corpora.levels import without_silence
 from arraybench.corpora.speech import DIGITS
 from arraybench.seeding import generator
@@ -80,7 +80,7 @@ def main(folder: Path) -> None:
             audio = np.concatenate(clips)
             steps = np.rint(audio / abs(audio).max() * (2 ** (BITS - 1) - 1)).astype(np.int16)
             path = folder / f"{speaker}.flac"
-            soundfile.write(path, steps << 16 - BITS, SAMPLE_RATE, compression_level=1.0)
+            soundfile.write(path, steps << 16 - BITS, NARROWBAND_RATE, compression_level=1.0)
 
 
 if __name__ == "__main__":

@@ -19,11 +19,11 @@ from pathlib import Path
 import numpy as np
 
 from arraybench import bench
-from arraybench.audio import SAMPLE_RATE, write_audio
+from arraybench.audio import NARROWBAND_RATE, write_audio
 from arraybench.bench.results import storage
 from arraybench.bench.results.entry import Entry
-from arraybench.bench.results.references import FILE_NAME, References
-from arraybench.bench.steps.feature_files import write_features
+from arraybench.bench.tools.feature_files import write_features
+from arraybench.bench.tracks.references import FILE_NAME, References
 from arraybench.corpora.sources import load_speech
 from arraybench.recognizer.scoring import ErrorCounts
 
@@ -51,8 +51,10 @@ def plain_cases() -> Iterator[Case]:
 def audio_cases() -> Iterator[Case]:
     speech = np.concatenate([r.load() for r in load_speech("synthetic").recordings[:100]])
     for seconds, microphones in (1, 4), (3600, 4), (60, 2), (60, 16):
-        audio = RANDOM.standard_normal((microphones, seconds * SAMPLE_RATE), np.float32) / 300
-        write_audio(Path("a.wav"), audio + np.resize(speech / 4, audio.shape[1]), SAMPLE_RATE, 16)
+        audio = RANDOM.standard_normal((microphones, seconds * NARROWBAND_RATE), np.float32) / 300
+        write_audio(
+            Path("a.wav"), audio + np.resize(speech / 4, audio.shape[1]), NARROWBAND_RATE, 16
+        )
         about, array = f"{seconds} s, {microphones} microphones", f"line:{microphones}:0.04"
         if microphones == 4:
             features = partial(bench.compute_features, "a.wav", "a.npy", channel=0)

@@ -1,25 +1,23 @@
 """Quick checks of a front-end against the contract. Each failure says how to mend it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
-from arraybench.audio import SAMPLE_RATE
-from arraybench.bench.running.behaviour import Measure, delay
-from arraybench.bench.running.enhancer import Input, Output, Profile
-from arraybench.bench.running.loading import fit_enhancer, load_enhancer
-from arraybench.bench.running.pool import Pool
-from arraybench.bench.running.probe_signals import probe_scene
-from arraybench.bench.running.protocol import FrontendError, Watch
-from arraybench.bench.running.runner import describe, parse_frontends
+from arraybench.audio import NARROWBAND_RATE
+from arraybench.bench.adapters.frontend import Frontend, Input, Output
+from arraybench.bench.adapters.loading import Name, describe, enhance_all, fit, parse_frontends
+from arraybench.bench.adapters.probe_signals import probe_scene
+from arraybench.bench.adapters.probes import delay, measure_behaviour
+from arraybench.bench.workers.messages import PluginError, Task
+from arraybench.bench.workers.pool import Pool
 from arraybench.errors import UserError
 from arraybench.frontends import Lesson, Oracle, Setup
-from arraybench.frontends.plugin import Fitted
-from arraybench.frontends.registry import MONO
-from arraybench.frontends.specs import Spec
 from arraybench.layouts import parse_layout
+
+Result = TypeVar("Result")
 
 _USUAL_COUNTS = (4, 1, 2, 3, 8)
 _SAME = 1e-4
@@ -35,69 +33,44 @@ class Finding:
     detail: str = ""
 
 
-def check(frontend: str | Path, *, timeout: float = 20) -> list[Finding]:
+def check(frontend: Name, *, timeout: float = 20) -> list[Finding]:
     """Try a front-end on a few seconds of made-up audio, in processes of its own."""
     spec, *others = parse_frontends([frontend])
-    if others or spec == Spec(MONO):
-        raise UserError(f"Check one front-end at a time, and one other than '{MONO}'.")
+    if others:
+        raise UserError("Check one front-end at a time.")
     with Pool(1, timeout) as pool:
         try:
-            profile = describe(spec, pool)
-        except FrontendError as error:
+            described = describe(spec, pool)
+        except PluginError as error:
             return [Finding("Loading", False, f"It failed {error}")]
-        if profile.frontend.source.kind == "folder":
+        if described.record.source.kind == "folder":
             raise UserError("A folder has no code to check. `arraybench run` checks its files.")
-        return list(_Checker(profile, pool).findings())
+        return list(_Checker(described, pool).findings())
 
 
-@dataclass(frozen=True, eq=False)
-class _Try:
-    """Enhance some inputs. A new `plugin` name gets a new process."""
-
-    spec: Spec
-    setup: Setup
-    inputs: tuple[Input, ...]
-    plugin: str
-    fitted: Fitted | None
-
-    def run(self, watch: Watch) -> list[Output]:
-        return list(
-            load_enhancer(self.spec, watch, self.fitted).enhance(self.inputs, self.setup, watch)
-        )
-
-
-@dataclass(frozen=True, eq=False)
-class _Fit:
-    """Fit on made-up lessons, in which the state moves on every 50 ms."""
-
-    spec: Spec
-    setup: Setup
-    plugin: str = "fitting"
-
-    def run(self, watch: Watch) -> Fitted:
-        lessons = []
-        for audio, truth in (probe_scene(self.setup, voice) for voice in range(2)):
-            speech, states = np.asarray(truth.speech), np.arange(audio.shape[1] // 80 - 6) // 5
-            lessons.append(Lesson(speech, audio - speech, ("zero", "one"), states))
-        return fit_enhancer(self.spec, lessons, self.setup, watch)
+def _made_up_lessons(setup: Setup) -> Iterator[Lesson]:
+    """Their state moves on every 50 ms."""
+    for audio, truth in (probe_scene(setup, voice) for voice in range(2)):
+        speech, frames = np.asarray(truth.speech), audio.shape[1] * 100 // setup.sample_rate - 6
+        yield Lesson(speech, audio - speech, ("zero", "one"), np.arange(frames) // 5)
 
 
 class _Checker:
-    def __init__(self, profile: Profile, pool: Pool) -> None:
-        self._profile, self._pool = profile, pool
-        claimed = profile.declaration.microphones
+    def __init__(self, frontend: Frontend, pool: Pool) -> None:
+        self._frontend, self._pool = frontend, pool
+        claimed = frontend.declaration.microphones
         counts = (*_USUAL_COUNTS, min(claimed), max(claimed))
         self._counts = [count for count in dict.fromkeys(counts) if count in claimed]
         self._setup = _line(self._counts[0])
         self._speech = Input("'digits'", *probe_scene(self._setup))
-        self._fitted: Fitted | None = None
 
     def findings(self) -> Iterator[Finding]:
         try:
-            if self._profile.frontend.learns:
-                (self._fitted,) = self._pool.map([_Fit(self._profile.spec, self._setup)])
+            if self._frontend.record.learns:
+                task = self._frontend.task(fit, list(_made_up_lessons(self._setup)), self._setup)
+                self._frontend = replace(self._frontend, fitted=self._run(task, "fitting"))
             (self._first,) = self._outputs(self._speech, process="first")
-        except FrontendError as error:
+        except PluginError as error:
             yield Finding("Shape and finiteness", False, f"It failed {error}")
             return
         yield Finding("Shape and finiteness", True)
@@ -115,23 +88,25 @@ class _Checker:
             self._hard_inputs,
             "Add a little to the diagonal before inverting a matrix, and to every divisor.",
         )
-        if self._profile.declaration.output == "waveform":
+        if self._frontend.declaration.output == "waveform":
             yield _finding("Delay", self._delay, "")
         yield _finding("Speed", self._speed, "")
-        if repeatable.passed and self._profile.can_be_probed:
+        if repeatable.passed and self._frontend.can_be_probed:
             yield _finding("Look-ahead", self._look_ahead, "")
 
     def _outputs(
         self, *inputs: Input, setup: Setup | None = None, process: str = ""
     ) -> list[Output]:
-        spec = self._profile.spec
-        (outputs,) = self._pool.map(
-            [_Try(spec, setup or self._setup, inputs, process or str(spec), self._fitted)]
-        )
-        return outputs
+        task = self._frontend.task(enhance_all, inputs, setup or self._setup)
+        return self._run(task, process)
+
+    def _run(self, task: Task[Result], process: str = "") -> Result:
+        """Each name of a process gets a new one."""
+        (result,) = self._pool.map([replace(task, plugin=process or str(self._frontend.spec))])
+        return result
 
     def _is_as_first(self, output: Output) -> bool:
-        first, again = self._first.streams[0], output.streams[0]
+        first, again = self._first.signals[0], output.signals[0]
         return first.shape == again.shape and np.allclose(
             first, again, 0, _SAME * abs(first).max(initial=0)
         )
@@ -173,7 +148,9 @@ class _Checker:
         return ""
 
     def _delay(self) -> str:
-        milliseconds = 1000 * delay(self._first.streams[0], self._speech.audio[0]) / SAMPLE_RATE
+        milliseconds = (
+            1000 * delay(self._first.signals[0], self._speech.audio[0]) / self._setup.sample_rate
+        )
         if abs(milliseconds) > _DELAY_LIMIT_MS:
             raise _FailedError(
                 f"The output lags by {milliseconds:.0f} ms, which can cut off speech. Drop your "
@@ -186,8 +163,7 @@ class _Checker:
         return f"{np.median(speeds):,.1f} times real time, on one core"
 
     def _look_ahead(self) -> str:
-        (behaviour,) = self._pool.map([Measure(self._profile.spec, self._setup, self._fitted)])
-        milliseconds = behaviour.look_ahead_ms
+        milliseconds = self._run(self._frontend.task(measure_behaviour, self._setup)).look_ahead_ms
         return (
             "a second or more, so not real-time" if milliseconds is None else f"{milliseconds} ms"
         )
@@ -202,7 +178,7 @@ def _finding(name: str, measure: Callable[[], str], remedy: str) -> Finding:
         return Finding(name, True, measure())
     except _FailedError as error:
         return Finding(name, False, str(error))
-    except FrontendError as error:
+    except PluginError as error:
         return Finding(name, False, f"It failed {error}\n{remedy}".rstrip())
 
 
@@ -210,4 +186,4 @@ def _line(microphones: int) -> Setup:
     positions = parse_layout(f"line:{microphones}:0.04")
     talker = np.array([0.4, 0, -0.25])
     aims = np.tile(talker / np.linalg.norm(talker), (microphones, 1))
-    return Setup(SAMPLE_RATE, positions, aims, talker)
+    return Setup(NARROWBAND_RATE, positions, aims, talker)

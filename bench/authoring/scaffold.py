@@ -9,8 +9,8 @@ from string import Template
 
 from arraybench.errors import UserError
 from arraybench.files import read_text, write_text
-from arraybench.frontends.registry import FRONTENDS
-from arraybench.frontends.specs import Spec
+from arraybench.frontends.plugins.registry import FRONTENDS
+from arraybench.frontends.plugins.specs import Spec
 
 _TEMPLATES = Path(__file__).parent / "templates"
 

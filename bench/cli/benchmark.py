@@ -18,7 +18,7 @@ from arraybench.bench.cli.terminal import (
 )
 
 if TYPE_CHECKING:
-    from arraybench.bench.results.outcome import Run
+    from arraybench.bench.evaluation.outcome import Run
 
 commands = typer.Typer()
 
@@ -116,17 +116,16 @@ def list_() -> None:
 @commands.command()
 def cache(clear: Annotated[bool, Option("--clear", help="Empty it.")] = False) -> None:
     """Show the cache's place and size. ARRAYBENCH_CACHE_GB caps it."""
-    from arraybench.bench.running.cache import Cache, cache_limit
+    from arraybench.bench.cache.store import Cache, cache_limit
 
     store = Cache()
-    store.trim(0 if clear else cache_limit())
+    if clear:
+        store.trim(0)
     print(f"{store.folder}: {store.size() / 1e9:.2f} GB of at most {cache_limit():g} GB")
 
 
 def _print_results(outcome: "Run") -> None:
-    from arraybench.bench.reports.summaries import run_tables
-
-    for table in run_tables(outcome):
+    for table in outcome.tables():
         print(textwrap.fill(table.title, NARROW), end="\n\n")
         print_table(table.header, table.rows, table.text_columns, NARROW)
         print()

@@ -67,7 +67,10 @@ def print_table(
         table.add_column(title, justify="left" if index in texts else "right", overflow="fold")
     for row in rows:
         table.add_row(*map(Text, row))
-    Console(width=min(Console().width, width) if sys.stdout.isatty() else width).print(table)
+    console = Console(width=min(Console().width, width) if sys.stdout.isatty() else width)
+    if Console(width=10 * width).measure(table).maximum > console.width:
+        table.padding = (0, 0, 0, 0)  # Narrow gaps are better than a broken name.
+    console.print(table)
 
 
 def print_json(value: Any) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from arraybench.arrays import Floats
-from arraybench.audio import SAMPLE_RATE, check_channel_count, read_audio, resample
+from arraybench.audio import NARROWBAND_RATE, check_channel_count, read_audio, resample
 from arraybench.bench.localization.trials import Trial
 from arraybench.errors import UserError
 from arraybench.files import read_text
@@ -32,7 +32,7 @@ class LocataRecording:
         speaking = None
         for path in self.folder.glob("VAD_dicit_*.txt"):
             flags = np.array([word == "1" for word in read_text(path).split() if word in "01"])
-            places = np.arange(audio.shape[1]) * rate // SAMPLE_RATE
+            places = np.arange(audio.shape[1]) * rate // NARROWBAND_RATE
             speaking = np.append(flags, False)[places.clip(max=len(flags))]
         positions = np.outer([_PLACES[channel] for channel in channels], [0, 1, 0])
         return [Trial(self.folder.parent.name, audio, positions, self._azimuth(), speaking)]

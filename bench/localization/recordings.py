@@ -7,10 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from arraybench.arrays import Floats
-from arraybench.audio import SAMPLE_RATE, Take, channel_files
-from arraybench.errors import UserError
+from arraybench.audio import NARROWBAND_RATE, Take, channel_files
+from arraybench.errors import ContractError, UserError
 from arraybench.frontends import Localization
-from arraybench.frontends.contract import ContractError
 from arraybench.frontends.localization.directions import (
     assumed_side,
     azimuths,
@@ -69,7 +68,7 @@ def localize(
     if not closest_pairs(positions):
         raise UserError("Finding a direction takes at least two microphones, in different places.")
     try:
-        found = locate(localizer, take.read(), far_setup(positions, SAMPLE_RATE), take.rate)
+        found = locate(localizer, take.read(), far_setup(positions, NARROWBAND_RATE), take.rate)
     except ContractError as error:
         raise UserError(f"'{method}' failed: {error}") from None
     return Bearings.of(found, positions)

@@ -3,26 +3,28 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from arraybench.arrays import Floats
-from arraybench.audio import SAMPLE_RATE
-from arraybench.bench.cores import job_count
+from arraybench.audio import NARROWBAND_RATE
 from arraybench.bench.localization.locata import LocataRecording, find_recordings
 from arraybench.bench.localization.recordings import Bearings
 from arraybench.bench.localization.trials import Mix, Trial, plan_mixes
-from arraybench.bench.running.pool import Pool
-from arraybench.bench.running.protocol import FrontendError, Watch
+from arraybench.bench.workers.cores import job_count
+from arraybench.bench.workers.messages import PluginError, Task, Watch
+from arraybench.bench.workers.pool import Pool
 from arraybench.corpora import r3vival
 from arraybench.corpora.splits import Split
 from arraybench.errors import UserError, choice
 from arraybench.frontends.localization.classical import STEP
 from arraybench.frontends.localization.directions import far_setup
 from arraybench.frontends.localization.tracking import load_localizer, locate
-from arraybench.frontends.registry import LOCALIZERS
-from arraybench.frontends.specs import parse_specs
+from arraybench.frontends.plugins.registry import LOCALIZERS
+from arraybench.frontends.plugins.specs import parse_specs
 from arraybench.geometry import MAX_MICROPHONES
 from arraybench.progress import Progress, silent
 
@@ -55,7 +57,7 @@ def score_localizers(
     microphones: int = 2,
     snrs: Sequence[float] = (20, 10, 0),
     speech: Sequence[str] = ("an4", "arabic"),
-    split: Split = "test",
+    split: str = "test",
     utterances: int = 120,
     jobs: int | None = None,
     progress: Progress = silent,
@@ -72,20 +74,20 @@ def score_localizers(
         if name == "measured" and microphones > len(r3vival.CHANNELS):
             raise UserError(f"The measured line has {len(r3vival.CHANNELS)} microphones.")
         folder = r3vival.DOWNLOAD.folder(progress) if name == "measured" else None
-        split = choice("split", split, ("test", "dev"))
-        sources = plan_mixes(speech, split, utterances, folder, microphones, snrs, progress)
+        part: Split = choice("split", split, ("test", "dev"))
+        sources = plan_mixes(speech, part, utterances, folder, microphones, snrs, progress)
     else:
         sources = find_recordings(Path(on), microphones)
 
     frames = defaultdict(list)
     with Pool(job_count(jobs), _TIMEOUT) as pool:
         try:
-            tasks = [_Locate(source, tuple(names)) for source in sources]
+            tasks = [Task(partial(_locate, source, names), "localizers") for source in sources]
             for done, results in enumerate(pool.map(tasks), start=1):
                 progress("Localizing", done, len(tasks))
                 for key, rows in results.items():
                     frames[key].append(rows)
-        except FrontendError as error:
+        except PluginError as error:
             raise UserError(f"A localizer failed {error}") from None
     table = []
     for (group, method), pieces in frames.items():
@@ -112,30 +114,24 @@ def _accuracy(group: str, method: str, speech_only: bool, found: Floats, truth: 
     )
 
 
-@dataclass(frozen=True)
-class _Locate:
-    """Gives, for each group and method, rows of the estimate, the truth and the speech activity."""
-
-    source: Mix | LocataRecording
-    methods: tuple[str, ...]
-    plugin: str = "localizers"
-
-    def run(self, watch: Watch) -> dict[tuple[str, str], Floats]:
-        results = {}
-        for trial in self.source.trials():
-            for method in self.methods:
-                with watch(f"as '{method}', in {trial.group}", 1):
-                    setup = far_setup(trial.positions, SAMPLE_RATE)
-                    found = locate(load_localizer(method), trial.audio, setup)
-                results[trial.group, method] = _rows(trial, Bearings.of(found, trial.positions))
-        return results
+def _locate(
+    source: Mix | LocataRecording, methods: list[str], watch: Watch
+) -> dict[tuple[str, str], Floats]:
+    """For each group and method, rows of the estimate, the truth and the speech activity."""
+    results = {}
+    for trial, method in product(source.trials(), methods):
+        with watch(f"as '{method}', in {trial.group}", 1):
+            setup = far_setup(trial.positions, NARROWBAND_RATE)
+            found = locate(load_localizer(method), trial.audio, setup)
+        results[trial.group, method] = _rows(trial, Bearings.of(found, trial.positions))
+    return results
 
 
 def _rows(trial: Trial, bearings: Bearings) -> Floats:
     """At the times when the slowest methods give an estimate, so that none is judged stale."""
-    step = round(STEP * SAMPLE_RATE)
+    step = round(STEP * NARROWBAND_RATE)
     ends = np.arange(step, trial.audio.shape[1] + 1, step)
-    latest = np.searchsorted(bearings.times, (ends + 0.5) / SAMPLE_RATE)
+    latest = np.searchsorted(bearings.times, (ends + 0.5) / NARROWBAND_RATE)
     found = np.append(np.nan, bearings.azimuths)[latest]
     speaking = np.zeros(len(ends)) if trial.speaking is None else trial.speaking[ends - 1]
     return np.column_stack([found, np.full(len(ends), trial.azimuth), speaking])

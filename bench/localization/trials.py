@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from arraybench.arrays import Flags, Floats
-from arraybench.audio import SAMPLE_RATE
+from arraybench.audio import NARROWBAND_RATE
 from arraybench.corpora import r3vival
 from arraybench.corpora.backgrounds import BACKGROUNDS, diffuse_background
 from arraybench.corpora.cabin import Cabin
 from arraybench.corpora.environment_files import load_environment
-from arraybench.corpora.levels import active_power, speech_activity, without_silence
-from arraybench.corpora.meadb import SPEECH_POWER, clean_signal
+from arraybench.corpora.levels import at_snr, speech_activity, without_silence
+from arraybench.corpora.meadb import clean_signal
 from arraybench.corpora.plan import Utterance, plan_utterances
 from arraybench.corpora.responses import arrival, convolve, simulate_responses
 from arraybench.corpora.sources import load_speech
@@ -24,7 +24,7 @@ from arraybench.seeding import generator
 
 WIDEST_ANGLE = 60
 
-_TAIL = round(0.3 * SAMPLE_RATE)
+_TAIL = 0.3
 _BABBLE_CLIPS = 20
 
 
@@ -55,17 +55,19 @@ class Mix:
     def trials(self) -> list[Trial]:
         random = generator(self.number, self.utterance.id, "trial")
         positions, responses, azimuth = self._room(random)
-        dry = np.pad(clean_signal(self.utterance), (self.utterance.lead, _TAIL))
+        lead, tail = (round(seconds * NARROWBAND_RATE) for seconds in (self.utterance.lead, _TAIL))
+        dry = np.pad(clean_signal(self.utterance, NARROWBAND_RATE), (lead, tail))
         start = arrival(responses)
         speech = convolve(dry, responses)[:, start : start + len(dry)]
-        speech *= np.sqrt(SPEECH_POWER / active_power(speech))
         clips = [without_silence(recording.load()) for recording in self.babble]
         clips = [clip / clip.std() for clip in clips]
         kind = BACKGROUNDS[self.number % len(BACKGROUNDS)]
-        noise = diffuse_background(kind, positions, len(dry), clips, random) * SPEECH_POWER**0.5
+        noise = diffuse_background(kind, positions, len(dry), clips, random)
         speaking = speech_activity(dry)
         return [
-            Trial(f"{snr:g} dB", speech + noise * 10 ** (-snr / 20), positions, azimuth, speaking)
+            Trial(
+                f"{snr:g} dB", at_snr(speech, noise, snr).sum(axis=0), positions, azimuth, speaking
+            )
             for snr in self.snrs
         ]
 

@@ -11,9 +11,9 @@ from arraybench.bench.results.comparison import with_interval
 from arraybench.bench.results.entry import DIVISIONS
 from arraybench.bench.results.official import is_official, official_tracks, reproduced_files
 from arraybench.bench.results.ranking import Board, Standing, boards
-from arraybench.bench.results.references import FILE_NAME
 from arraybench.bench.results.significance import Estimate
-from arraybench.bench.results.track import PROTOCOL, slug
+from arraybench.bench.tracks.references import FILE_NAME
+from arraybench.bench.tracks.track import PROTOCOL, slug
 from arraybench.files import read_text, write_text
 
 LOMBARD = "No speech here was recorded in a car, so none has the Lombard effect."
@@ -80,7 +80,7 @@ class Section:
             yield from (("Author", entry.author), ("Status", self._status(standing)))
 
     def _status(self, standing: Standing) -> str:
-        if standing.entry.frontend.source.kind == "folder":
+        if not standing.entry.frontend.source.can_be_rerun:
             return "not reproducible"
         files = set(map(TrackResults.file_of, self.tracks, standing.entries))
         return "reproduced" if files <= (self.reproduced or set()) else "self-reported"

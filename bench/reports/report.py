@@ -11,16 +11,22 @@ from matplotlib.figure import Figure
 
 from arraybench.audio import read_audio
 from arraybench.bench.reports import signal_figures, tables
-from arraybench.bench.reports.leaderboard import LOMBARD, METHOD, Section, leaderboard
+from arraybench.bench.reports.leaderboard import (
+    LOMBARD,
+    METHOD,
+    Section,
+    leaderboard,
+    track_section,
+)
 from arraybench.bench.reports.plotting import FORMATS, rendered, save_figure
 from arraybench.bench.reports.result_figures import ResultFigures
 from arraybench.bench.reports.summaries import papers_table, snr_table, study_tables
 from arraybench.bench.results import storage
-from arraybench.bench.results.collection import TrackResults
-from arraybench.bench.results.entry import DIVISIONS
-from arraybench.bench.results.examples import INDEX, Examples, Hearing
-from arraybench.bench.results.pairing import studies
+from arraybench.bench.results.collection import TrackResults, by_track, load_entry
+from arraybench.bench.results.entry import DIVISIONS, Entry
+from arraybench.bench.results.examples import INDEX, Clip, Examples
 from arraybench.bench.results.ranking import REAL_TIME_MS, Board
+from arraybench.bench.results.studies import studies
 from arraybench.errors import UserError, choice
 from arraybench.files import write_text
 from arraybench.progress import Progress, silent
@@ -35,22 +41,25 @@ class _Plate:
 
 
 def report(
-    folder: str | Path | Iterable[str | Path] = "results",
+    folder: str | Path | Entry | Iterable[str | Path | Entry] = "results",
     out: str | Path = "report.html",
     *,
     export: str | Path | None = None,
     figure_format: str = "pdf",
     progress: Progress = silent,
 ) -> None:
-    """Write the report on a folder of results, or on the folders of some tracks.
+    """Write the report on a folder of results, on some tracks' folders, or on some entries.
 
     `export` names a folder that gets each table as Markdown, CSV and LaTeX, and each figure.
     """
     figure_format = choice("figure format", figure_format, FORMATS)
     if Path(out).suffix.lower() not in {".html", ".htm"}:
         raise UserError(f"The report is an .html file, not {out}. For tables, use --export.")
-    folders = [folder] if isinstance(folder, str | Path) else folder
-    sections, parts = [section for place in folders for section in leaderboard(place)], []
+    given = [folder] if isinstance(folder, str | Path | Entry) else list(folder)
+    folders = [one for one in given if not isinstance(one, Entry) and not Path(one).is_file()]
+    entries = by_track(load_entry(one) for one in given if one not in folders)
+    sections = [*(s for place in folders for s in leaderboard(place)), *map(track_section, entries)]
+    parts = []
     local = [section.tracks[0] for section in sections if section.reproduced is None]
     between = [table for study in studies(local) for table in study_tables(study)]
     for number, table in enumerate(between if export else (), start=1):
@@ -91,6 +100,7 @@ def report(
     page = pages.get_template("report.html").render(
         parts=parts,
         between=between,
+        as_html=tables.as_html,
         divisions=DIVISIONS,
         method=METHOD,
         lombard=LOMBARD,
@@ -174,18 +184,16 @@ def _examples(track: TrackResults) -> Iterator[dict[str, object]]:
     index = track.folder / INDEX
     for example in storage.load(index, Examples).examples if index.exists() else ():
         if reference := track.references.utterances.get(example.utterance):
-            hearings = [
-                _hearing(hearing, reference.words, index.parent) for hearing in example.hearings
-            ]
-            yield {"id": example.utterance, "reference": reference, "hearings": hearings}
+            clips = [_clip(clip, reference.words, index.parent) for clip in example.hearings]
+            yield {"id": example.utterance, "reference": reference, "clips": clips}
 
 
-def _hearing(hearing: Hearing, said: str, folder: Path) -> dict[str, object]:
-    audio, _ = read_audio(folder / hearing.audio)
+def _clip(clip: Clip, said: str, folder: Path) -> dict[str, object]:
+    audio, _ = read_audio(folder / clip.audio)
     return {
-        "frontend": hearing.frontend,
-        "pairs": align(said.split(), hearing.words.split()),
-        "audio": _data_url("audio/wav", (folder / hearing.audio).read_bytes()),
+        "frontend": clip.frontend,
+        "pairs": align(said.split(), clip.words.split()),
+        "audio": _data_url("audio/wav", (folder / clip.audio).read_bytes()),
         "spectrogram": _data_url("image/png", signal_figures.spectrogram_png(audio[0])),
     }
 

@@ -19,7 +19,7 @@ from arraybench.bench.reports.plotting import (
 )
 from arraybench.bench.reports.summaries import BAND_DB
 from arraybench.bench.results.ranking import REAL_TIME_MS, Board, Standing
-from arraybench.bench.results.references import Reference, References
+from arraybench.bench.tracks.references import Reference, References
 from arraybench.corpora.speech import DIGITS
 from arraybench.recognizer.scoring import ErrorCounts, align
 

@@ -11,7 +11,7 @@ from matplotlib.image import imsave
 from arraybench.arrays import Floats
 from arraybench.bench.reports.plotting import COLOURS, short, styled_figure
 from arraybench.bench.results.entry import BeamPattern
-from arraybench.bench.results.references import References
+from arraybench.bench.tracks.references import References
 from arraybench.coherence import diffuse_coherence, mean_over_pairs
 from arraybench.stft import Stft
 

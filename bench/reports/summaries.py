@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 from arraybench.bench.reports.tables import Table
 from arraybench.bench.results.collection import TrackResults, best_microphone
-from arraybench.bench.results.comparison import Comparison, with_interval
+from arraybench.bench.results.comparison import Baseline, Comparison, with_interval
 from arraybench.bench.results.entry import Entry
-from arraybench.bench.results.outcome import Run
-from arraybench.bench.results.pairing import Study
-from arraybench.bench.results.references import References
+from arraybench.bench.results.studies import Study
+from arraybench.bench.tracks.references import References
 from arraybench.recognizer.scoring import ErrorCounts
 
 BAND_DB = 5
@@ -21,25 +20,20 @@ _PAPERS_TABLE = {"mono": (8.4, 1.1, 2.4), "das": (6.9, 1.0, 1.7), "das-postfilte
 """WER, INS and DEL in Table 2 of Höge et al., on AURORA 3 German in their car."""
 
 
-def run_tables(run: Run) -> Iterator[Table]:
-    """A table for each track, and with several, how they compare."""
-    for track in run.tracks:
-        entries = list(track.entries.values())
-        best = best_microphone(entries[0], track.references)
-        rows = [
-            (_name(entry), *_rates(entry.counts), *_compared(run.comparison(entry)))
-            for entry in [*entries, *([best] if best else [])]
-        ]
-        title = f"{track.references.track}. Against {run.reference_entry(track).title}:"
-        yield Table(title, ("Front-end", "WER", "INS", "DEL", *_COMPARED), rows, frozenset({0, 6}))
-    for study in run.studies:
-        yield from study_tables(study)
+def track_table(track: TrackResults, reference: Baseline) -> Table:
+    """A run's answer. The track's first entry is `mono`."""
+    entries, rows = list(track.entries.values()), list[tuple[str, ...]]()
+    for entry in filter(None, [*entries, best_microphone(entries[0], track.references)]):
+        comparison = None if entry is reference.entry else reference.compare(entry)
+        rows.append((_name(entry), *_rates(entry.counts), *_compared(comparison)))
+    title = f"{track.references.track}. Against {reference.entry.title}:"
+    return Table(title, ("Front-end", "WER", "INS", "DEL", *_COMPARED), rows, frozenset({0, 6}))
 
 
 def study_tables(study: Study) -> Iterator[Table]:
     """The environments against the first one, and then each against each."""
     title, numbers = study.entries[0].title, [str(n + 1) for n in range(len(study.entries))]
-    rows = [
+    rows: list[tuple[str, ...]] = [
         (number, entry.track.environment, _rates(entry.counts)[0], *_compared(pair))
         for number, entry, pair in zip(
             numbers, study.entries, [None, *study.comparisons[0][1:]], strict=True

@@ -1,5 +1,6 @@
 """Tables as Markdown, CSV and LaTeX. Whatever a cell holds stays text."""
 
+import html
 import re
 from dataclasses import dataclass
 
@@ -53,6 +54,19 @@ def as_latex(table: Table, titled: bool = False) -> str:
     top = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule"]
     title = [f"% {table.title}"] if titled else []
     return "\n".join([*title, *top, *rows, r"\bottomrule", r"\end{tabular}", ""])
+
+
+def as_html(table: Table) -> str:
+    def line(tag: str, row: tuple[str, ...]) -> str:
+        sides = ("left" if n in table.text_columns else "right" for n in range(len(row)))
+        pairs = zip(sides, map(html.escape, row), strict=True)
+        return "".join(f'<{tag} style="text-align: {side}">{text}</{tag}>' for side, text in pairs)
+
+    rows = "".join(f"<tr>{line('td', row)}</tr>" for row in table.rows)
+    head = (
+        f"<caption>{html.escape(table.title)}</caption><thead><tr>{line('th', table.header)}</tr>"
+    )
+    return f"<table>{head}</thead><tbody>{rows}</tbody></table>"
 
 
 FORMATS = {"md": as_markdown, "csv": as_csv, "tex": as_latex}

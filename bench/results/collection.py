@@ -1,12 +1,13 @@
 """A folder of results: for each track a subfolder, with its references and its entries."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from arraybench.bench.results import storage
 from arraybench.bench.results.entry import Entry
-from arraybench.bench.results.references import FILE_NAME, References
+from arraybench.bench.tracks.references import FILE_NAME, References
 from arraybench.errors import UserError
 from arraybench.recognizer.scoring import ErrorCounts
 
@@ -22,7 +23,10 @@ class TrackResults:
     @classmethod
     def load(cls, folder: Path) -> "TrackResults":
         references = storage.load(folder / FILE_NAME, References)
-        entries = {path: storage.load(path, Entry) for path in entry_files(folder)}
+        entries = {
+            path: storage.load(path, Entry).with_references(references)
+            for path in entry_files(folder)
+        }
         for path, entry in entries.items():
             if entry.fingerprint != references.fingerprint:
                 raise UserError(f"{path} is from another corpus than its folder. Move it away.")
@@ -42,6 +46,26 @@ class TrackResults:
     @cached_property
     def _baselines(self) -> dict[tuple[int, ...] | None, Entry]:
         return {entry.channels: entry for entry in self.entries.values() if entry.is_baseline}
+
+
+def load_entry(given: str | Path | Entry) -> Entry:
+    """An entry, or the one in a file, with the references that lie beside that."""
+    if isinstance(given, Entry):
+        return given
+    entry, beside = storage.load(Path(given), Entry), Path(given).with_name(FILE_NAME)
+    return entry.with_references(storage.load(beside, References)) if beside.is_file() else entry
+
+
+def by_track(entries: Iterable[Entry]) -> list[TrackResults]:
+    """Entries that need not lie in a folder."""
+    tracks: dict[Path, TrackResults] = {}
+    for entry in entries:
+        if entry.references is None:
+            raise UserError(f"'{entry.title}' needs its track's {FILE_NAME} beside its file.")
+        folder = Path(entry.track.folder_name(entry.fingerprint))
+        track = tracks.setdefault(folder, TrackResults(folder, entry.references, {}))
+        track.entries[folder / entry.file_name] = entry
+    return list(tracks.values())
 
 
 def entry_files(folder: Path) -> list[Path]:

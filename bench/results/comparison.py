@@ -9,7 +9,6 @@ import numpy as np
 
 from arraybench.bench.results.entry import Entry
 from arraybench.bench.results.gain import gain_db, shifted_rates
-from arraybench.bench.results.references import References
 from arraybench.bench.results.significance import Estimate, PairedTest, Rates, reduction
 
 Verdict = Literal["better", "worse", "undecided"]
@@ -74,10 +73,9 @@ class Comparison:
 class Baseline:
     """A system that others are measured against. It has an entry for each of some tracks."""
 
-    def __init__(self, entries: Sequence[Entry], references: Sequence[References] = ()) -> None:
-        """Without the tracks' references, which hold the SNRs, there is no gain in dB."""
-        self._entries, self._rates = entries, rates_of(entries)
-        curves = [c for pair in zip(entries, references, strict=False) if (c := _curve(*pair))]
+    def __init__(self, *entries: Entry) -> None:
+        self.entry, self._rates = entries[0], rates_of(entries)
+        curves = [curve for entry in entries if (curve := _curve(entry))]
         self._shifted = Rates.mean(curves) if len(curves) == len(entries) else None
 
     def compare(self, *entries: Entry) -> Comparison:
@@ -85,7 +83,7 @@ class Baseline:
         rates = rates_of(entries)
         test = PairedTest.of(self._rates, rates)
         return Comparison(
-            self._entries[0],
+            self.entry,
             entries[0],
             reduction(self._rates, rates),
             gain_db(self._shifted, rates) if self._shifted else None,
@@ -119,7 +117,10 @@ def _speakers(entry: Entry) -> list[tuple[str, str]]:
     return [(entry.track.speech, name) for name in sorted(entry.speakers)]
 
 
-def _curve(entry: Entry, references: References) -> Rates | None:
+def _curve(entry: Entry) -> Rates | None:
+    """None without the SNRs, which the references hold."""
+    if (references := entry.references) is None:
+        return None
     utterances = references.utterances.values()
     snrs = np.array([reference.snr_db for reference in utterances], float)
     if np.isnan(snrs).any():

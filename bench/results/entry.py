@@ -5,7 +5,8 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from arraybench.bench.results.track import Digest, Text, Track, slug
+from arraybench.bench.tracks.references import References
+from arraybench.bench.tracks.track import Digest, Text, Track, slug
 from arraybench.recognizer.scoring import ErrorCounts
 from arraybench.validation import Record
 
@@ -23,15 +24,19 @@ DIVISIONS = {
 class Source(Record):
     """Where a front-end's code is."""
 
-    kind: Literal["built-in", "package", "file", "program", "folder"]
+    kind: Literal["built-in", "package", "file", "program", "folder", "object"]
     spec: Text = Field(description="What names it to `run`, from the top of its repository.")
     digest: Digest | None = None
     package: Text | None = Field(default=None, description="The installed package and its version.")
     repository: Text | None = None
     commit: Text | None = None
 
+    @property
+    def can_be_rerun(self) -> bool:
+        return self.kind not in {"folder", "object"}
 
-class Frontend(Record):
+
+class FrontendRecord(Record):
     """A front-end with its parameters set."""
 
     name: Text = Field(min_length=1, description="With the parameters that were given.")
@@ -72,7 +77,7 @@ class Entry(Record):
     """The result of one front-end on one track."""
 
     format: Literal[1, 2] = 2
-    frontend: Frontend
+    frontend: FrontendRecord
     author: Text = ""
     track: Track
     fingerprint: Digest = Field(description="Of the source samples, environment and plan.")
@@ -89,6 +94,23 @@ class Entry(Record):
     hypotheses: tuple[dict[str, str], ...] = Field(
         description="The recognized words of each utterance id. For `mono`, once per channel."
     )
+
+    _references: References | None = None
+    """Those of its track, where they are known. They are not stored with it."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Entry) and vars(self) == vars(other)
+
+    def __repr__(self) -> str:
+        return f"<{self.title} on {self.track}: WER {self.counts.wer or 0:.2f} %>"
+
+    @property
+    def references(self) -> References | None:
+        return self._references
+
+    def with_references(self, references: References) -> Self:
+        self._references = references if references.fingerprint == self.fingerprint else None
+        return self
 
     @property
     def is_mono(self) -> bool:

@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from arraybench.bench.results.entry import Entry
-from arraybench.bench.results.references import References
-from arraybench.bench.results.track import Text
+from arraybench.bench.tracks.references import References
+from arraybench.bench.tracks.track import Text
 from arraybench.validation import Record
 
 INDEX = Path("examples", "index.json")
@@ -17,7 +17,7 @@ INDEX = Path("examples", "index.json")
 _PER_PAIR = 3
 
 
-class Hearing(Record):
+class Clip(Record):
     """What one front-end made of an utterance. For `mono`, its first channel stands."""
 
     frontend: Text
@@ -27,7 +27,7 @@ class Hearing(Record):
 
 class Example(Record):
     utterance: str
-    hearings: tuple[Hearing, Hearing]
+    hearings: tuple[Clip, Clip]
 
 
 class Examples(Record):

@@ -38,7 +38,7 @@ def shifted_rates(
         return None
     steps, column = np.unique(np.rint(snrs / _BIN_DB), return_inverse=True)
     binned = np.zeros((2, len(speakers), len(steps)))
-    np.add.at(binned, (slice(None), speaker, column), [words, errors])
+    np.add.at(binned.transpose(1, 2, 0), (speaker, column), np.column_stack([words, errors]))
     own = Rates.of(speakers, binned[1].sum(axis=1), binned[0].sum(axis=1))
 
     # All speakers, and then all but each one.

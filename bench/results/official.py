@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from arraybench.bench.results import storage
-from arraybench.bench.results.track import Digest, Track
+from arraybench.bench.tracks.track import Digest, Track
 from arraybench.errors import UserError
 from arraybench.files import read_text, read_toml
 from arraybench.validation import Record, validating

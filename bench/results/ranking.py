@@ -86,8 +86,7 @@ def boards(tracks: Sequence[TrackResults], real_time: bool = False) -> list[Boar
     if len(tracks) == 1:
         bounds = (best_microphone(mono, tracks[0].references) for (mono,) in baselines)
         systems += [(bound,) for bound in bounds if bound]
-    references = [track.references for track in tracks]
-    fitted = {id(mono[0]): Baseline(mono, references) for mono in baselines}
+    fitted = {id(mono[0]): Baseline(*mono) for mono in baselines}
     own = {id(system): (system[0], tracks[0].baseline(system[0])) for system in systems}
     against = {key: None if a is b else fitted.get(id(b)) for key, (a, b) in own.items()}
     result = []

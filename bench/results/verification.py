@@ -7,7 +7,7 @@ from arraybench.bench.results import storage
 from arraybench.bench.results.collection import entry_files, track_folders
 from arraybench.bench.results.entry import Entry
 from arraybench.bench.results.official import is_official, official_tracks
-from arraybench.bench.results.references import FILE_NAME, References
+from arraybench.bench.tracks.references import FILE_NAME, References
 from arraybench.errors import UserError, listing
 from arraybench.recognizer.scoring import ErrorCounts
 

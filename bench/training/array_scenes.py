@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from arraybench.arrays import Floats
-from arraybench.audio import SAMPLE_RATE
+from arraybench.audio import NARROWBAND_RATE
 from arraybench.bench.training.material import heard, steady_noise, talk, through_real_microphones
 from arraybench.bench.training.places import Place, random_place
 from arraybench.corpora.backgrounds import (
@@ -16,8 +16,7 @@ from arraybench.corpora.backgrounds import (
     independent_spectra,
     random_colouring,
 )
-from arraybench.corpora.levels import active_power, power
-from arraybench.corpora.meadb import SPEECH_POWER
+from arraybench.corpora.levels import SPEECH_POWER, at_snr, power
 from arraybench.corpora.noise import drift, running_speech
 from arraybench.geometry import SPEED_OF_SOUND, arrival_delays
 from arraybench.seeding import generator
@@ -41,14 +40,10 @@ class ArrayScene:
 
 def array_scene(clips: list[list[Floats]], random: np.random.Generator) -> ArrayScene:
     place, words = _place(int(random.integers(_PLACES))), clips[random.integers(len(clips))]
-    frequencies = np.fft.rfftfreq(SAMPLES, 1 / SAMPLE_RATE)
+    frequencies = np.fft.rfftfreq(SAMPLES, 1 / NARROWBAND_RATE)
     dry = scipy.fft.rfft(talk(words, SAMPLES, random)) * random_colouring(frequencies, 5, random)
     speech = heard(scipy.fft.irfft(dry), place.responses[0])
-    speech *= np.sqrt(SPEECH_POWER / active_power(speech))
-    noise = _noise(place, words, random)
-    noise *= np.sqrt(SPEECH_POWER / power(noise) / 10 ** (random.uniform(-4, 22) / 10))
-
-    images = np.array([speech, noise])
+    images = at_snr(speech, _noise(place, words, random), random.uniform(-4, 22))
     if random.random() < 0.35:
         images = through_real_microphones(images, random)
     images *= 10 ** (random.uniform(-1, 1, (len(speech), 1)) * 0.2 * random.random() ** 3)

@@ -7,7 +7,7 @@ import torch
 
 from arraybench.arrays import Floats
 from arraybench.bench.training.pair_scenes import PairScene, pair_scene
-from arraybench.frontends.learning import Recipe, lower_precision, perceptron, tensor
+from arraybench.frontends.beamforming.steering import steering_vectors
 from arraybench.frontends.localization import context
 from arraybench.frontends.localization.frames import (
     FREQUENCIES,
@@ -17,9 +17,9 @@ from arraybench.frontends.localization.frames import (
     unit_phasors,
 )
 from arraybench.frontends.localization.structure import artificial_structure, to_sinusoids
-from arraybench.frontends.smoothing import windowed_sums
-from arraybench.frontends.steering import steering_vectors
+from arraybench.frontends.networks.learning import Recipe, lower_precision, perceptron, tensor
 from arraybench.geometry import SPEED_OF_SOUND
+from arraybench.smoothing import windowed_sums
 
 _PDAS_SCENES, _PDAS_BATCH = 400, 1024
 _WEIGHTED_STEPS, _WEIGHTED_BATCH = 100, 6

@@ -8,11 +8,10 @@ import torch
 from arraybench.arrays import Floats
 from arraybench.bench.training.array_scenes import ArrayScene, array_scene
 from arraybench.frontends.beamforming import guided
-from arraybench.frontends.beamforming.covariances import apply
+from arraybench.frontends.beamforming.steering import aligned_spectra
 from arraybench.frontends.features.cepstrum import MEL_FILTERS
-from arraybench.frontends.learning import Recipe, Recurrent, arrays_of, tensor
-from arraybench.frontends.networks import Weights
-from arraybench.frontends.steering import aligned_spectra
+from arraybench.frontends.networks.inference import Weights
+from arraybench.frontends.networks.learning import Recipe, Recurrent, arrays_of, tensor
 
 _SCENES, _BATCH, _PASSES = 144, 12, 2
 _COMPRESSION = 0.15
@@ -67,18 +66,13 @@ def _example(scene: ArrayScene, network: Weights) -> tuple[Floats, ...]:
     """The guide's cues and target, then the post-filter's cues, and its input and target powers."""
     images = np.array([scene.speech, scene.noise])
     speech, noise = aligned_spectra(guided.STFT, images, scene.nominal_delays)
-    listening = guided.Listening.of(speech + noise)
-    wanted, unwanted = (
-        (listening.trusted * abs(image) ** 2).sum(axis=0) for image in (speech, noise)
-    )
-    guide_cues = listening.guide_cues()
-    mask = guided.network_mask(network, "guide", guide_cues)
-    filters, talker, covariance = listening.beamformer(mask)
-    output, cues = listening.postfilter_cues(mask, filters, talker, covariance)
-    clean = abs(apply(filters, speech)) ** 2
+    mvdr = guided.GuidedMvdr(speech + noise, network)
+    wanted, unwanted = ((mvdr.trusted * abs(image) ** 2).sum(axis=0) for image in (speech, noise))
+    output, cues = mvdr.postfilter_cues()
+    clean = abs(mvdr.beam(speech)) ** 2
     scale = 1 / clean.mean()
     return (
-        guide_cues,
+        mvdr.guide_cues,
         wanted / (wanted + unwanted + 1e-20),
         cues,
         scale * abs(output) ** 2,

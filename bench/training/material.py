@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 from arraybench.arrays import Floats
-from arraybench.audio import SAMPLE_RATE, resample
+from arraybench.audio import NARROWBAND_RATE, resample
 from arraybench.corpora.backgrounds import independent_spectra, random_colouring
 from arraybench.corpora.levels import active_power, without_silence
 from arraybench.corpora.noise import running_speech
@@ -43,8 +43,8 @@ def talk(clips: Sequence[Floats], samples: int, random: np.random.Generator) -> 
     """Someone talking, most often after a silence of up to 0.8 s."""
     speed = random.choice(_SPEEDS)
     spoken = running_speech(clips, round(1.25 * samples), random.uniform(0.1, 0.8), random)
-    spoken = resample(spoken, round(SAMPLE_RATE * speed))
-    lead = max(round(random.uniform(-0.2, 0.8) * SAMPLE_RATE), 0)
+    spoken = resample(spoken, round(NARROWBAND_RATE * speed))
+    lead = max(round(random.uniform(-0.2, 0.8) * NARROWBAND_RATE), 0)
     return np.pad(spoken, (lead, 0))[:samples]
 
 
@@ -53,7 +53,7 @@ def through_real_microphones(audio: Floats, random: np.random.Generator) -> Floa
 
     Without this, a network trusts phases at low frequencies that no two real microphones share.
     """
-    frequencies = np.fft.rfftfreq(audio.shape[-1], 1 / SAMPLE_RATE)
+    frequencies = np.fft.rfftfreq(audio.shape[-1], 1 / NARROWBAND_RATE)
     quality = random.uniform(0.2, 1)
     responses = [
         1j

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from arraybench.bench.cores import job_count
 from arraybench.bench.training.material import DEFAULT_SPEECH, training_clips
 from arraybench.bench.training.voices import DEFAULT_SOURCES, load_voices
+from arraybench.bench.workers.cores import job_count
 from arraybench.errors import UserError, choice
 from arraybench.files import replacing
-from arraybench.frontends.networks import require_extra
+from arraybench.frontends.networks.inference import require_extra
 from arraybench.progress import Progress, silent
 
 NETWORKS = {
@@ -53,12 +53,14 @@ def train_network(
     import torch
 
     from arraybench.bench.training import localizers, masks, phonetic
-    from arraybench.frontends import learning
+    from arraybench.frontends.networks import learning
 
     torch.manual_seed(0)
     torch.set_num_threads(job_count(jobs))
     if name == "phonetic":
-        course = phonetic.Course([load_voices(source, progress) for source in speech], progress)
+        course = phonetic.Distillation(
+            [load_voices(source, progress) for source in speech], progress
+        )
         recipe = course.recipe(width, rounds)
     elif name == "masks":
         recipe = masks.recipe(training_clips(speech, progress, any_words=True), width, rounds)

@@ -9,7 +9,7 @@ from arraybench.arrays import Floats
 from arraybench.bench.training.material import heard, steady_noise, talk, through_real_microphones
 from arraybench.bench.training.places import Place, random_place
 from arraybench.corpora.backgrounds import BACKGROUNDS, diffuse_background
-from arraybench.corpora.levels import active_power, power
+from arraybench.corpora.levels import at_snr, power
 from arraybench.seeding import generator
 
 SAMPLES = 2**14
@@ -50,7 +50,7 @@ def pair_scene(clips: list[list[Floats]], random: np.random.Generator) -> PairSc
         if random.random() < 0.3:
             fan = heard(steady_noise(SAMPLES, random), responses[1])
             noise += fan * 10 ** random.uniform(-1, -0.1) / np.sqrt(power(fan))
-    audio = audio + noise * np.sqrt(active_power(audio) / power(noise) / 10 ** (snr_db / 10))
+    audio = at_snr(audio, noise, snr_db).sum(axis=0)
     if not place.is_the_papers and random.random() < 0.02:  # A dead microphone hisses.
         audio[1] = random.standard_normal(SAMPLES) * np.sqrt(power(audio)) * random.random()
 

@@ -9,25 +9,24 @@ import scipy
 import torch
 
 from arraybench.arrays import Floats
-from arraybench.audio import SAMPLE_RATE, resample
+from arraybench.audio import NARROWBAND_RATE, resample
 from arraybench.bench.training import teacher
 from arraybench.bench.training.material import heard
 from arraybench.bench.training.places import random_place
-from arraybench.bench.training.teacher import STEP, Heard
+from arraybench.bench.training.teacher import STEP, TeacherClip
 from arraybench.bench.training.voices import Voice
 from arraybench.corpora.backgrounds import Background, diffuse_background, random_colouring
-from arraybench.corpora.levels import active_power, power
-from arraybench.corpora.meadb import SPEECH_POWER
+from arraybench.corpora.levels import active_power, mixing_gains, power
 from arraybench.corpora.noise import running_speech
 from arraybench.frontends.features import phonetic
-from arraybench.frontends.learning import Recipe, tensor
-from arraybench.frontends.networks import Weights
-from arraybench.frontends.phonetic_learning import Phonetic, altered_bands, whitened
+from arraybench.frontends.networks.inference import Weights
+from arraybench.frontends.networks.learning import Recipe, tensor
+from arraybench.frontends.networks.phonetic_learning import Phonetic, altered_bands, whitened
 from arraybench.progress import Progress
 from arraybench.seeding import generator
 
 _BATCHES, _BATCH, _FRAMES = 100, 40, 240
-_SAMPLES = 3 * SAMPLE_RATE
+_SAMPLES = 3 * NARROWBAND_RATE
 """Enough for the frames at nearly any tempo."""
 _LONGEST_PIECE = 80
 """Steps. Sentences come in pieces, so that there is little to learn by heart."""
@@ -38,7 +37,7 @@ _TALKS, _NOISES = 2000, 200
 _KINDS: tuple[Background, ...] = ("car", "car", "car", "machine", "machine", "babble")
 
 
-class Course:
+class Distillation:
     """What the network is taught. Small sources and voices get more than their share."""
 
     def __init__(self, sources: list[list[Voice]], progress: Progress) -> None:
@@ -82,18 +81,17 @@ class _Talk:
     targets: Floats
 
     @classmethod
-    def of(cls, voice: list[Heard], random: np.random.Generator) -> "_Talk":
+    def of(cls, voice: list[TeacherClip], random: np.random.Generator) -> "_Talk":
         speed = random.choice(_SPEEDS)
         dry, targets = _pieces(voice, round(speed * _SAMPLES / STEP) + 1, random)
-        dry = resample(dry, round(SAMPLE_RATE * speed))[:_SAMPLES]
+        dry = resample(dry, round(NARROWBAND_RATE * speed))[:_SAMPLES]
         speech = heard(dry, _response(int(random.integers(_PLACES))))
-        speech *= np.sqrt(SPEECH_POWER / (active_power(speech) + 1e-20))
         return cls(speech[0], speed, targets)
 
     def in_noise(self, noises: list[Floats], random: np.random.Generator) -> Floats:
         noise = np.roll(noises[random.integers(len(noises))], random.integers(_SAMPLES))
-        noise *= np.sqrt(SPEECH_POWER / 10 ** (random.triangular(-3, 8, 35) / 10))
-        return self.speech + noise
+        gains = mixing_gains(active_power(self.speech[None]), 1, random.triangular(-3, 8, 35))
+        return np.asarray(gains[0] * self.speech + gains[1] * noise)
 
 
 def _shares(source: list[Voice]) -> Floats:
@@ -114,7 +112,9 @@ def _example(
     return phonetic.in_steps(bands[rows]), (before + after) / 2
 
 
-def _pieces(voice: list[Heard], steps: int, random: np.random.Generator) -> tuple[Floats, Floats]:
+def _pieces(
+    voice: list[TeacherClip], steps: int, random: np.random.Generator
+) -> tuple[Floats, Floats]:
     """Pieces of clips with pauses between them, and their targets."""
     audio = np.zeros((steps, STEP), np.float32)
     targets = np.zeros((steps, teacher.COLUMNS), np.float32)
@@ -139,7 +139,7 @@ def _noise(clips: list[Floats], random: np.random.Generator) -> Floats:
     """Of unit power, as a beamformer may leave it: coloured, and at times with a faint talker."""
     kind = _KINDS[random.integers(len(_KINDS))]
     (noise,) = diffuse_background(kind, np.zeros((1, 3)), _SAMPLES, clips, random)
-    colour = random_colouring(np.fft.rfftfreq(_SAMPLES, 1 / SAMPLE_RATE), 5, random)
+    colour = random_colouring(np.fft.rfftfreq(_SAMPLES, 1 / NARROWBAND_RATE), 5, random)
     noise = scipy.fft.irfft(scipy.fft.rfft(noise) * colour)
     noise /= np.sqrt(power(noise))
     if random.random() < 0.1:

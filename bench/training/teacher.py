@@ -12,10 +12,10 @@ import numpy as np
 import torch
 
 from arraybench.arrays import Floats, Integers
-from arraybench.audio import SAMPLE_RATE, resample
+from arraybench.audio import NARROWBAND_RATE, resample
 from arraybench.bench.training.voices import Voice
-from arraybench.frontends.learning import lower_precision, tensor
-from arraybench.frontends.networks import require_extra
+from arraybench.frontends.networks.inference import require_extra
+from arraybench.frontends.networks.learning import lower_precision, tensor
 from arraybench.progress import Progress
 from arraybench.seeding import generator
 
@@ -34,14 +34,14 @@ _PRIOR_STEPS = 500
 
 
 @dataclass(frozen=True, eq=False)
-class Heard:
+class TeacherClip:
     """A clip of whole steps, and its (steps, COLUMNS) targets. Those of silence are 0."""
 
     audio: Floats
     targets: Floats
 
 
-def listen(voices: list[Voice], progress: Progress) -> list[list[Heard]]:
+def listen(voices: list[Voice], progress: Progress) -> list[list[TeacherClip]]:
     """The principal components of the hidden layers, half whitened, for each clip of each voice."""
     hidden_layers = _whisper()
     clips = [np.pad(clip, (0, -len(clip) % STEP)) for voice in voices for clip in voice]
@@ -55,7 +55,7 @@ def listen(voices: list[Voice], progress: Progress) -> list[list[Heard]]:
 
     ends = np.cumsum([0, *map(len, voices)])
     targets = _without_voices([hidden[a:b] for a, b in pairwise(ends)], np.mean(gaps, axis=0))
-    heard = list(map(Heard, clips, targets))
+    heard = list(map(TeacherClip, clips, targets))
     return [heard[start:stop] for start, stop in pairwise(ends)]
 
 
@@ -72,7 +72,7 @@ def _windows(clips: list[Floats]) -> Iterator[tuple[Floats, Integers]]:
             audio[bounds[-1] * STEP :][: len(clip)] += clip
             bounds.append(stop)
         done += len(bounds) - 1
-        yield resample(_LEVEL * audio, SAMPLE_RATE, _RATE), np.array(bounds)
+        yield resample(_LEVEL * audio, NARROWBAND_RATE, _RATE), np.array(bounds)
 
 
 def _whisper() -> Callable[[Floats], Floats]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from arraybench.arrays import Floats
-from arraybench.audio import SAMPLE_RATE, read_audio, resample
+from arraybench.audio import NARROWBAND_RATE, read_audio, resample
 from arraybench.corpora.levels import active_power, without_silence
 from arraybench.corpora.sources import SOURCES, an4, arabic, load_speech
 from arraybench.corpora.speech import AUDIO_SUFFIXES
@@ -23,9 +23,9 @@ Voice = list[Floats]
 
 DEFAULT_SOURCES = ("an4", "arabic")
 
-_MOST_SAMPLES = 80 * 60 * SAMPLE_RATE
+_MOST_SAMPLES = 80 * 60 * NARROWBAND_RATE
 """Of one source."""
-_CLIP_SAMPLES = (SAMPLE_RATE // 5, 25 * SAMPLE_RATE)
+_CLIP_SAMPLES = (NARROWBAND_RATE // 5, 25 * NARROWBAND_RATE)
 
 
 def load_voices(source: str, progress: Progress) -> list[Voice]:

@@ -3,7 +3,9 @@
 Both networks see only beams and their residuals, so they serve any number of microphones.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import scipy
@@ -21,8 +23,8 @@ from arraybench.frontends.beamforming.covariances import (
     times,
 )
 from arraybench.frontends.beamforming.health import reliability
-from arraybench.frontends.networks import SHIPPED, Weights, part_of, recurrent
-from arraybench.frontends.smoothing import smoothed
+from arraybench.frontends.networks.inference import SHIPPED, Weights, part_of, recurrent
+from arraybench.smoothing import smoothed
 from arraybench.stft import Stft, squared_magnitude
 
 WEIGHTS = SHIPPED / "masks.npz"
@@ -32,10 +34,10 @@ GUIDE_CUES, POSTFILTER_CUES = 3, 5
 POSTFILTER_LOOK_AHEAD = 3
 """Frames."""
 
-NOISE_MEMORY, SPEECH_MEMORY = 0.99, 0.999
-LOADING = 1e-3
 TRUST = 0.3
 
+_NOISE_MEMORY, _SPEECH_MEMORY = 0.99, 0.999
+_LOADING = 0.01
 _LEVEL_MEMORY = 0.995
 _TINY = np.float32(1e-12)
 
@@ -56,20 +58,23 @@ class Beam:
 
 
 @dataclass(frozen=True, eq=False)
-class Listening:
-    """Aligned spectra, with what is known of them before any network runs."""
+class GuidedMvdr:
+    """From aligned spectra to a speech mask, to MVDR weights. Each step runs when it is needed."""
 
     spectra: Complexes
-    trusted: Floats
-    plain: Beam
-    """The mean of the channels that can be trusted."""
+    network: Weights
 
-    @classmethod
-    def of(cls, spectra: Complexes) -> "Listening":
-        trusted = reliability(spectra)
-        mean = (trusted * spectra).sum(axis=0) / trusted.sum(axis=0)
-        return cls(spectra, trusted, Beam.of(mean, spectra, np.ones(1, np.complex64), trusted))
+    @cached_property
+    def trusted(self) -> Floats:
+        return reliability(self.spectra)
 
+    @cached_property
+    def plain(self) -> Beam:
+        """The mean of the channels that can be trusted."""
+        mean = (self.trusted * self.spectra).sum(axis=0) / self.trusted.sum(axis=0)
+        return Beam.of(mean, self.spectra, np.ones(1, np.complex64), self.trusted)
+
+    @cached_property
     def guide_cues(self) -> Floats:
         """(frames, GUIDE_CUES, bins)."""
         level = _log_power(self.plain.output)
@@ -77,51 +82,55 @@ class Listening:
         spatial = np.log(self.plain.residual + _TINY) - level
         return _stacked(level - floor.mean(axis=1, keepdims=True), level - floor, spatial + 3)
 
-    def speech_mask(self, network: Weights) -> Floats:
-        """(frames, bins)."""
-        return network_mask(network, "guide", self.guide_cues())
+    @cached_property
+    def mask(self) -> Floats:
+        """Of the speech, as (frames, bins)."""
+        return network_mask(self.network, "guide", self.guide_cues)
 
-    def beamformer(
-        self, mask: Floats, loading: float = LOADING
-    ) -> tuple[Complexes, Complexes, Complexes]:
-        """The MVDR weights that a speech mask leads to, the talker's vector, and the noise left."""
+    def beam(self, spectra: Complexes) -> Complexes:
+        """The beamformer's output for these spectra, or for their speech or noise alone."""
+        return apply(self._solution[0], spectra)
+
+    def postfilter_cues(self) -> tuple[Complexes, Floats]:
+        """The beamformer's output, and (frames, POSTFILTER_CUES, bins)."""
+        talker, noise_left = (per_frame(part, len(self.mask)) for part in self._solution[1:])
+        beam = Beam.of(self.beam(self.spectra), self.spectra, talker, self.trusted)
+        level = _log_power(beam.output)
+        cues = _stacked(
+            level - smoothed(level.mean(axis=1, keepdims=True), _LEVEL_MEMORY),
+            level - np.log(abs(noise_left[0].real) + _TINY),
+            np.log(beam.residual + _TINY) - level + 2,
+            2 * (level - _log_power(self.plain.output)),
+            8 * self.mask - 2,
+        )
+        return beam.output, cues
+
+    @cached_property
+    def _solution(self) -> list[Complexes]:
+        """The MVDR weights, the talker's steering vector, and the power of the noise left."""
         parts = []
-        for band in bands(self.spectra):
-            spectra, presence = self.spectra[..., band], mask[:, band]
-            noise = loaded(covariance(spectra, (1 - presence) ** 2, NOISE_MEMORY), loading)
-            speech = speech_covariance(spectra, presence, SPEECH_MEMORY)
+        for band, speech, noise in psds(self.spectra, self.mask, (1 - self.mask) ** 2, _LOADING):
             expected = (self.trusted[:, ::BLOCK, band] > 0).transpose(1, 2, 0).astype(np.complex64)
             talker = weights.transfer_function(speech, noise, expected, TRUST) * expected
             filters = weights.mvdr(noise, talker)
             parts.append((filters, talker, inner(filters, times(noise, filters))))
-        filters, talker, left = (np.concatenate(part, axis=1) for part in zip(*parts, strict=True))
-        return filters, talker, left
+        return [np.concatenate(part, axis=1) for part in zip(*parts, strict=True)]
 
-    def postfilter_cues(
-        self, mask: Floats, filters: Complexes, talker: Complexes, noise_left: Complexes
-    ) -> tuple[Complexes, Floats]:
-        """The beamformer's output, and (frames, POSTFILTER_CUES, bins)."""
-        frames = len(mask)
-        beam = Beam.of(
-            apply(filters, self.spectra), self.spectra, per_frame(talker, frames), self.trusted
+
+def psds(
+    spectra: Complexes, speech_mask: Floats, noise_mask: Floats, loading: float, online: bool = True
+) -> Iterator[tuple[slice, Complexes, Complexes]]:
+    """Band by band, the spatial covariances of the speech and, loaded, of the noise."""
+    noise_memory, speech_memory = (_NOISE_MEMORY, _SPEECH_MEMORY) if online else (None, None)
+    for band in bands(spectra):
+        squared = speech_mask[:, band] ** 2
+        # A weighted mean knows nothing of how much speech there was, so the mask's mean scales it.
+        amount = (
+            smoothed(squared, _SPEECH_MEMORY)[::BLOCK] if online else squared.mean(axis=0)[None]
         )
-        left = per_frame(noise_left, frames)[0].real
-        level = _log_power(beam.output)
-        cues = _stacked(
-            level - smoothed(level.mean(axis=1, keepdims=True), _LEVEL_MEMORY),
-            level - np.log(abs(left) + _TINY),
-            np.log(beam.residual + _TINY) - level + 2,
-            2 * (level - _log_power(self.plain.output)),
-            8 * mask - 2,
-        )
-        return beam.output, cues
-
-
-def speech_covariance(spectra: Complexes, mask: Floats, memory: float | None) -> Complexes:
-    """A weighted mean knows nothing of how much speech there was, so the mask's mean scales it."""
-    squared = mask**2
-    amount = squared.mean(axis=0)[None] if memory is None else smoothed(squared, memory)[::BLOCK]
-    return np.asarray(covariance(spectra, squared, memory) * amount[..., None, None])
+        speech = covariance(spectra[..., band], squared, speech_memory) * amount[..., None, None]
+        noise = covariance(spectra[..., band], noise_mask[:, band], noise_memory)
+        yield band, speech, loaded(noise, loading)
 
 
 def network_mask(network: Weights, name: str, cues: Floats, look_ahead: int = 0) -> Floats:

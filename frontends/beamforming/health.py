@@ -3,7 +3,7 @@
 import numpy as np
 
 from arraybench.arrays import Complexes, Floats
-from arraybench.frontends.smoothing import smoothed, widened
+from arraybench.smoothing import smoothed, widened
 from arraybench.stft import squared_magnitude
 
 _DEAD_BELOW = 10 ** (-20 / 10)

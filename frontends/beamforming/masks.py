@@ -5,8 +5,8 @@ import scipy
 
 from arraybench.arrays import Complexes, Floats
 from arraybench.frontends.beamforming.covariances import covariance, loaded
-from arraybench.frontends.smoothing import widened
 from arraybench.kernels import kernel
+from arraybench.smoothing import widened
 from arraybench.stft import squared_magnitude
 
 _SPEECH_SNR = 10 ** (15 / 10)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from arraybench.arrays import Floats
-from arraybench.audio import SAMPLE_RATE
+from arraybench.audio import NARROWBAND_RATE
 from arraybench.frontends.features.framing import (
     BINS,
     FFT_SIZE,
@@ -29,7 +29,7 @@ _LOG_ENERGY_FLOOR = -50
 
 def _mel_filters() -> Floats:
     """(BINS, BANDS) triangles, which reach 0 one bin beyond their neighbours' centres."""
-    centres = mel_bins(_LOWEST_FREQUENCY, SAMPLE_RATE / FFT_SIZE)
+    centres = mel_bins(_LOWEST_FREQUENCY, NARROWBAND_RATE / FFT_SIZE)
     corners = zip(centres[:-2] - 1, centres[1:-1], centres[2:] + 1, strict=True)
     return np.column_stack([np.interp(np.arange(BINS), bins, [0, 1, 0]) for bins in corners])
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from arraybench.arrays import Floats, Integers
-from arraybench.audio import SAMPLE_RATE
+from arraybench.audio import NARROWBAND_RATE
 from arraybench.kernels import kernel
 
 FRAME = 200
@@ -35,7 +35,7 @@ def power_spectra(windowed: Floats) -> Floats:
 
 def mel_bins(lowest: float, bin_width: float) -> Integers:
     """The nearest bins of 25 frequencies equally spaced in mel from `lowest` to 4 kHz."""
-    frequencies = np.geomspace(700 + lowest, 700 + SAMPLE_RATE / 2, 25) - 700
+    frequencies = np.geomspace(700 + lowest, 700 + NARROWBAND_RATE / 2, 25) - 700
     return np.rint(frequencies / bin_width).astype(int)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from arraybench.arrays import Floats
-from arraybench.audio import SAMPLE_RATE
+from arraybench.audio import NARROWBAND_RATE
 from arraybench.errors import choice
 from arraybench.frontends.features.afe import advanced_front_end
 from arraybench.frontends.features.cepstrum import C0, LOG_ENERGY
@@ -14,7 +14,7 @@ from arraybench.frontends.features.mfcc import plain_mfcc
 from arraybench.frontends.features.phonetic import beside_afe, phonetic_features
 from arraybench.frontends.features.server import combined_energy, with_derivatives
 
-FRAME_PERIOD = HOP / SAMPLE_RATE
+FRAME_PERIOD = HOP / NARROWBAND_RATE
 PHONETIC = "phonetic"
 """The one kind that needs a network."""
 
@@ -42,7 +42,7 @@ def _psf(samples: Floats) -> Floats:
 
     if not len(samples):
         return np.zeros((0, 39))
-    static = psf.mfcc(samples, SAMPLE_RATE, nfilt=23, nfft=256)
+    static = psf.mfcc(samples, NARROWBAND_RATE, nfilt=23, nfft=256)
     velocity = psf.delta(static, 2)
     return np.hstack([static, velocity, psf.delta(velocity, 2)])
 

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from arraybench.arrays import Floats
-from arraybench.audio import SAMPLE_RATE
-from arraybench.frontends.networks import SHIPPED, Weights, load_weights
-from arraybench.frontends.smoothing import smoothed
+from arraybench.audio import NARROWBAND_RATE
+from arraybench.frontends.networks.inference import SHIPPED, Weights, load_weights
+from arraybench.smoothing import smoothed
 from arraybench.stft import Stft, squared_magnitude
 
 WEIGHTS = SHIPPED / "phonetic.npz"
@@ -56,7 +56,7 @@ def phonetic_features(waveform: Floats, network: Weights | None = None) -> Float
 def log_bands(waveform: Floats, warp: Floats | None = None) -> Floats:
     """(frames, BANDS). `warp` moves the bands' corners, in units of a band."""
     corners = np.arange(BANDS + 2) + (0 if warp is None else warp)
-    mels = np.log1p(STFT.frequencies(SAMPLE_RATE) / 700)
+    mels = np.log1p(STFT.frequencies(NARROWBAND_RATE) / 700)
     places = (mels - mels[2]) / (mels[-1] - mels[2]) * (BANDS + 1)
     below, middle, above = (corners[n : n + BANDS, None] for n in range(3))
     filters = np.minimum(

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from arraybench.arrays import Floats, Integers
-from arraybench.audio import SAMPLE_RATE
+from arraybench.audio import NARROWBAND_RATE
 from arraybench.frontends.features.framing import FRAME, HOP, blocks, mel_bins, power_spectra
 from arraybench.kernels import kernel
 
@@ -34,12 +34,12 @@ def _mel_smoothing() -> Floats:
 def _mel_idct(smoothing: Floats) -> Floats:
     """(25 bands, taps 0 to 8): from band gains to half of the symmetric, windowed response."""
     centres = _BIN_WIDTH * np.arange(_BINS) @ smoothing
-    centres[[0, -1]] = 0, SAMPLE_RATE / 2
+    centres[[0, -1]] = 0, NARROWBAND_RATE / 2
     edges = np.pad(centres, 1, mode="edge")
-    widths = (edges[2:] - edges[:-2]) / SAMPLE_RATE
+    widths = (edges[2:] - edges[:-2]) / NARROWBAND_RATE
     taps = np.arange(_REACH + 1)
     window = 0.5 + 0.5 * np.cos(2 * np.pi * taps / (2 * _REACH + 1))
-    cosines = np.cos(2 * np.pi * np.outer(centres, taps) / SAMPLE_RATE)
+    cosines = np.cos(2 * np.pi * np.outer(centres, taps) / NARROWBAND_RATE)
     return np.asarray(widths[:, None] * cosines * window)
 
 

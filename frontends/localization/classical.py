@@ -6,7 +6,7 @@ import numpy as np
 from annotated_types import Interval
 
 from arraybench.arrays import Floats
-from arraybench.audio import SAMPLE_RATE
+from arraybench.audio import NARROWBAND_RATE
 from arraybench.frontends import Localization, Setup, localizer
 from arraybench.frontends.localization.directions import (
     ANGLES,
@@ -36,7 +36,7 @@ Step = Annotated[float, Interval(ge=0.008, le=1)]
 _LOWEST_FREQUENCY, _HIGHEST_FREQUENCY = 500, 3700
 
 
-@localizer("gcc-phat", sample_rate=SAMPLE_RATE)
+@localizer("gcc-phat", sample_rate=NARROWBAND_RATE)
 def gcc_phat(audio: Floats, setup: Setup, *, window: Window = 1.0) -> Localization:
     """The peak of the cross-correlation with the phase transform (Knapp and Carter, 1976)."""
     spectrum = SpatialSpectrum(audio, setup, window)
@@ -48,13 +48,13 @@ def gcc_phat(audio: Floats, setup: Setup, *, window: Window = 1.0) -> Localizati
     return spectrum.peak()
 
 
-@localizer("music", sample_rate=SAMPLE_RATE)
+@localizer("music", sample_rate=NARROWBAND_RATE)
 def music(audio: Floats, setup: Setup, *, window: Window = 1.0, step: Step = STEP) -> Localization:
     """MUSIC (Schmidt, 1986), the paper's baseline."""
     return _pyroomacoustics("MUSIC", audio, setup, window, step)
 
 
-@localizer("normmusic", sample_rate=SAMPLE_RATE)
+@localizer("normmusic", sample_rate=NARROWBAND_RATE)
 def normalised_music(
     audio: Floats, setup: Setup, *, window: Window = 1.0, step: Step = STEP
 ) -> Localization:
@@ -62,7 +62,7 @@ def normalised_music(
     return _pyroomacoustics("NormMUSIC", audio, setup, window, step)
 
 
-@localizer("srp-phat", sample_rate=SAMPLE_RATE)
+@localizer("srp-phat", sample_rate=NARROWBAND_RATE)
 def srp_phat(
     audio: Floats, setup: Setup, *, window: Window = 1.0, step: Step = STEP
 ) -> Localization:

@@ -12,8 +12,8 @@ import numpy as np
 
 from arraybench.arrays import Complexes, Floats
 from arraybench.frontends.localization.frames import FREQUENCIES
-from arraybench.frontends.smoothing import delayed, smoothed, widened
 from arraybench.geometry import SPEED_OF_SOUND
+from arraybench.smoothing import delayed, smoothed, widened
 from arraybench.stft import squared_magnitude
 
 CUES = 30

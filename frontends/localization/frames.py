@@ -6,13 +6,13 @@ import numpy as np
 from annotated_types import Interval
 
 from arraybench.arrays import Complexes, Flags, Floats
-from arraybench.audio import SAMPLE_RATE
-from arraybench.frontends.smoothing import windowed_sums
+from arraybench.audio import NARROWBAND_RATE
 from arraybench.geometry import SPEED_OF_SOUND
+from arraybench.smoothing import windowed_sums
 from arraybench.stft import Stft, squared_magnitude
 
 STFT = Stft(block=128, fft_size=128)
-FREQUENCIES = STFT.frequencies(SAMPLE_RATE)[1:-1].astype(np.float32)
+FREQUENCIES = STFT.frequencies(NARROWBAND_RATE)[1:-1].astype(np.float32)
 """Without the bins at 0 and 4 kHz, which have no phase."""
 
 Window = Annotated[float, Interval(ge=0.05, le=5)]
@@ -29,11 +29,11 @@ def analyse(audio: Floats) -> Complexes:
 
 def frame_ends(frames: int) -> Floats:
     """The time in seconds at which each frame is complete."""
-    return np.arange(1.0, frames + 1) * STFT.hop / SAMPLE_RATE
+    return np.arange(1.0, frames + 1) * STFT.hop / NARROWBAND_RATE
 
 
 def frames_in(seconds: float) -> int:
-    return max(round(seconds * SAMPLE_RATE / STFT.hop), 1)
+    return max(round(seconds * NARROWBAND_RATE / STFT.hop), 1)
 
 
 def unaliased(spacing: float) -> Flags:

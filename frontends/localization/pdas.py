@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from arraybench.arrays import Floats
-from arraybench.audio import SAMPLE_RATE
+from arraybench.audio import NARROWBAND_RATE
 from arraybench.frontends import Localization, Setup, localizer
 from arraybench.frontends.localization.directions import ANGLES
 from arraybench.frontends.localization.frames import FREQUENCIES, Window, unit_phasors
@@ -15,13 +15,13 @@ from arraybench.frontends.localization.structure import (
     from_sinusoids,
     to_sinusoids,
 )
-from arraybench.frontends.networks import SHIPPED, load_weights, perceptron
+from arraybench.frontends.networks.inference import SHIPPED, load_weights, perceptron
 from arraybench.geometry import SPEED_OF_SOUND
 
 _PEAK_WIDTH = np.radians(3)
 
 
-@localizer("pdas", sample_rate=SAMPLE_RATE)
+@localizer("pdas", sample_rate=NARROWBAND_RATE)
 def pdas(
     audio: Floats, setup: Setup, *, window: Window = 1.0, weights: Path | None = None
 ) -> Localization:

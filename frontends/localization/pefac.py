@@ -11,15 +11,15 @@ import scipy
 from numpy.lib.stride_tricks import sliding_window_view
 
 from arraybench.arrays import Floats, Integers
-from arraybench.audio import SAMPLE_RATE
+from arraybench.audio import NARROWBAND_RATE
 from arraybench.frontends.localization.frames import STFT, frames_in
-from arraybench.frontends.smoothing import smoothed, widened
 from arraybench.kernels import kernel
+from arraybench.smoothing import smoothed, widened
 from arraybench.stft import squared_magnitude
 
 _WINDOW = np.hamming(724).astype(np.float32)  # a bandwidth of 20 Hz
 _FFT_SIZE = 2048
-_AXIS = np.geomspace(30, SAMPLE_RATE / 2, 512)
+_AXIS = np.geomspace(30, NARROWBAND_RATE / 2, 512)
 _PITCHES = _AXIS[(_AXIS >= 60) & (_AXIS <= 400)]
 _AVERAGE_SECONDS, _AVERAGE_REACH = 3, 10
 _PEAK_WIDTH = 1.8
@@ -53,7 +53,7 @@ def pitch(signal: Floats, frames: int) -> Floats:
 @cache
 def _to_log_axis() -> Floats:
     """(FFT bins, axis): triangles of unit sum, at least one bin wide."""
-    bins = np.fft.rfftfreq(_FFT_SIZE, 1 / SAMPLE_RATE)
+    bins = np.fft.rfftfreq(_FFT_SIZE, 1 / NARROWBAND_RATE)
     widths = np.maximum(np.gradient(_AXIS), bins[1])
     triangles = np.maximum(1 - abs(bins[:, None] - _AXIS) / widths, 0)
     return np.asarray(triangles / triangles.sum(axis=0), np.float32)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from arraybench.arrays import Complexes, Flags, Floats
+from arraybench.frontends.beamforming.steering import steering_vectors
 from arraybench.frontends.contract import Localization, Setup
 from arraybench.frontends.localization.directions import candidate_delays, closest_pairs
 from arraybench.frontends.localization.frames import (
@@ -17,8 +18,7 @@ from arraybench.frontends.localization.frames import (
     unaliased,
 )
 from arraybench.frontends.localization.structure import to_sinusoids
-from arraybench.frontends.smoothing import windowed_sums
-from arraybench.frontends.steering import steering_vectors
+from arraybench.smoothing import windowed_sums
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,9 +10,9 @@ from arraybench.audio import resample
 from arraybench.errors import UserError
 from arraybench.frontends.contract import Localization, Setup
 from arraybench.frontends.localization.rumble import without_rumble
-from arraybench.frontends.plugin import Plugin
-from arraybench.frontends.registry import LOCALIZERS
-from arraybench.frontends.specs import parse_specs
+from arraybench.frontends.plugins.plugin import Plugin
+from arraybench.frontends.plugins.registry import LOCALIZERS
+from arraybench.frontends.plugins.specs import parse_specs
 
 DEFAULT_LOCALIZER = "pdas-weighted"
 

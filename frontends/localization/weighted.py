@@ -5,18 +5,18 @@ from pathlib import Path
 import numpy as np
 
 from arraybench.arrays import Floats
-from arraybench.audio import SAMPLE_RATE
+from arraybench.audio import NARROWBAND_RATE
 from arraybench.frontends import Localization, Setup, localizer
 from arraybench.frontends.localization import context
 from arraybench.frontends.localization.frames import Window, frame_ends
 from arraybench.frontends.localization.spatial_spectrum import SpatialSpectrum
-from arraybench.frontends.networks import SHIPPED, load_weights, perceptron
+from arraybench.frontends.networks.inference import SHIPPED, load_weights, perceptron
 
 _LEAST_CONFIDENCE = 0.5
 """The votes must at least halve the variance that the delays have with no evidence."""
 
 
-@localizer("pdas-weighted", sample_rate=SAMPLE_RATE)
+@localizer("pdas-weighted", sample_rate=NARROWBAND_RATE)
 def pdas_weighted(
     audio: Floats, setup: Setup, *, window: Window = 1.0, weights: Path | None = None
 ) -> Localization:

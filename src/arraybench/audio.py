@@ -18,8 +18,8 @@ from arraybench.arrays import Floats, Integers
 from arraybench.errors import UserError
 from arraybench.files import replacing
 
-SAMPLE_RATE = 8000
-"""The rate at which the benchmark runs."""
+NARROWBAND_RATE = 8000
+"""That of the ETSI features, the HMM and the shipped networks. A track has a rate of its own."""
 
 MAX_SAMPLES = 2**30
 """Read at once, over all channels: an hour and a half of four channels at 48 kHz."""
@@ -189,7 +189,7 @@ def audio_digest(files: Iterable[Path]) -> str:
     return digest.hexdigest()
 
 
-def resample(audio: Floats, rate: float, new_rate: float = SAMPLE_RATE) -> Floats:
+def resample(audio: Floats, rate: float, new_rate: float = NARROWBAND_RATE) -> Floats:
     """Audio (channels, samples) or (samples,) at another rate, on the same time axis."""
     if rate == new_rate:
         return audio

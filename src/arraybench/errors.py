@@ -11,6 +11,10 @@ class UserError(Exception):
     """Bad input. The message names the file or option at fault and the remedy."""
 
 
+class ContractError(Exception):
+    """A plugin's output is not what it declared. The message says how to mend that."""
+
+
 def listing(names: Iterable[str], limit: int = 10) -> str:
     """The first few names, and how many more there are."""
     names = list(names)

@@ -4,7 +4,7 @@ import pickle
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, cached_property, update_wrapper
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -13,60 +13,42 @@ from arraybench.memory import reuse_freed_memory
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Reordered sums and fused multiply-adds let loops vectorise. Infinities keep their meaning.
-_FLOAT_LIBERTIES = {"reassoc", "contract", "nsz", "arcp"}
-_OPTIONS = {
-    "error_model": "numpy",
-    "fastmath": _FLOAT_LIBERTIES,
-    "nogil": True,
-    "no_cfunc_wrapper": True,
-}
+_OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "arcp"}}
+
+_unregistered: list[tuple[Callable[..., Any], Callable[..., Any]]] = []
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use, keep the result on disk, and run without the interpreter's lock."""
-    return cast(Function, update_wrapper(_Kernel(function), function))
 
-
-class _Kernel:
-    """Puts off importing numba, which would slow every command down, until the first call."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
-
-    def __call__(self, *arguments: Any) -> Any:
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        compiled = _compiled(function)
         try:
-            return self._compiled(*arguments)
+            return compiled(*arguments)
         except OSError:  # It is compiled, but the disk has no room for it.
             pass
         except (EOFError, pickle.UnpicklingError):  # numba's files are damaged.
-            self._compiled.recompile()
-        return self._compiled(*arguments)
+            compiled.recompile()
+        return compiled(*arguments)
 
-    @cached_property
-    def _numba_type_(self) -> Any:
-        """What numba looks for when one kernel calls another. That needs no Python wrapper."""
-        self._inner = self._dispatcher(no_cpython_wrapper=True)  # The type's reference is weak.
-        return self._inner._numba_type_
-
-    @cached_property
-    def _compiled(self) -> Any:
-        reuse_freed_memory()
-        # numba names its files after the function, and looks for edits in its own source alone.
-        # A kernel also holds the kernels and constants that it takes from the files beside that.
-        folder = Path(self._function.__code__.co_filename).parent
-        self._function.__qualname__ = self._function.__name__ + _checksum(folder)
-        compiled = self._dispatcher()
-        with suppress(RuntimeError):  # With nowhere to write, each process compiles for itself.
-            compiled.enable_caching()
-        return compiled
-
-    def _dispatcher(self, **options: bool) -> Any:
-        import numba
-
-        return numba.njit(self._function, **_OPTIONS, **options)
+    _unregistered.append((call, function))
+    return cast(Function, call)
 
 
 @cache
-def _checksum(folder: Path) -> str:
-    sources = b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))
-    return f"_{zlib.crc32(sources):08x}"
+def _compiled(function: Callable[..., Any]) -> Any:
+    import numba.extending  # Only now, since it would slow every command down.
+
+    reuse_freed_memory()
+    for call, source in _unregistered:  # So that one kernel may call another.
+        register = numba.extending.overload(call, jit_options=_OPTIONS, strict=False)
+        register(lambda *_, source=source: source)
+    _unregistered.clear()
+    # numba names its files after the function, and looks for edits in its own source alone.
+    # A kernel also holds the kernels and constants that it takes from the files beside that.
+    sources = sorted(Path(function.__code__.co_filename).parent.glob("*.py"))
+    function.__qualname__ += f"_{zlib.crc32(b''.join(map(Path.read_bytes, sources))):08x}"
+    with suppress(RuntimeError):  # With nowhere to write, each process compiles for itself.
+        return numba.njit(function, cache=True, nogil=True, **_OPTIONS)
+    return numba.njit(function, nogil=True, **_OPTIONS)

@@ -14,7 +14,9 @@ Settings = tuple[tuple[str, str], ...]
 _LIST = r"\[(?:[^\[\]]|\[[^\[\]]*\])*\]"
 _NAMED = re.compile(rf"(.+?)(?:\[((?:[^\[\]]|{_LIST})*)\])?", re.DOTALL)
 _KEY = r"[^\W\d][\w.-]*"
-_NEXT_SETTING = re.compile(rf"[,;](?=\s*{_KEY}\s*=|\s*$)")
+_OUTSIDE_LISTS = r"(?![^\[]*\])"
+_NEXT_SETTING = re.compile(rf"[,;](?=\s*{_KEY}\s*=|\s*$){_OUTSIDE_LISTS}")
+_NEXT_VALUE = re.compile(rf"\|{_OUTSIDE_LISTS}")
 
 
 def parse_settings(text: str) -> tuple[str, list[Settings]]:
@@ -27,7 +29,7 @@ def parse_settings(text: str) -> tuple[str, list[Settings]]:
         key, equals, values = (part.strip() for part in setting.partition("="))
         if not equals or not re.fullmatch(_KEY, key) or key in choices:
             raise UserError(f"'{text}': give each setting once, as key=value, not '{setting}'.")
-        choices[key] = [value.strip() for value in values.split("|")]
+        choices[key] = [value.strip() for value in _NEXT_VALUE.split(values)]
     if prod(map(len, choices.values())) > MAX_SWEEP:
         raise UserError(f"'{text}' sweeps more than {MAX_SWEEP} settings. Sweep fewer at a time.")
     combinations = (zip(choices, values, strict=True) for values in product(*choices.values()))

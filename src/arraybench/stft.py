@@ -34,8 +34,9 @@ class Stft:
         """The frequency of each bin in Hz."""
         return np.fft.rfftfreq(self.fft_size, 1 / sample_rate)
 
-    def scaled(self, factor: float) -> "Stft":
-        """The same durations, at `factor` times the sample rate."""
+    def at(self, sample_rate: int) -> "Stft":
+        """With the durations that these sizes have at 8 kHz."""
+        factor = sample_rate / 8000
         quick_size = scipy.fft.next_fast_len(round(self.fft_size * factor / 2), real=True)
         return Stft(2 * round(self.hop * factor), 2 * int(quick_size or 0), self.tapered)
 

@@ -29,3 +29,11 @@ def test_damaged_files_and_a_full_disk_cost_only_the_compiling(tmp_path):
         file.write_bytes(file.read_bytes()[:kept])
         assert twice() == 42
         assert file.stat().st_size > 50
+
+
+def test_kernels_run_as_plain_python_for_a_debugger(tmp_path, monkeypatch):
+    (tmp_path / "inner.py").write_text(KERNEL.format("", "inner", 7))
+    (tmp_path / "outer.py").write_text(KERNEL.format("from inner import inner", "outer", "inner()"))
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    command = [sys.executable, "-c", "from outer import outer; print(outer())"]
+    assert int(subprocess.check_output(command, cwd=tmp_path)) == 7

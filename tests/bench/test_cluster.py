@@ -8,7 +8,7 @@ import time
 import pytest
 
 from arraybench import bench
-from arraybench.bench.running.cluster import _bundle
+from arraybench.bench.workers.cluster import _bundle
 
 pytest.importorskip("distributed", reason="clusters need the extra `cluster`")
 

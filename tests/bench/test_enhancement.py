@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from arraybench.audio import Take, read_audio, write_audio
-from arraybench.bench.exchange.enhancement import _spans
+from arraybench.bench.tools.enhancement import _spans
 
 
 def test_enhance_picks_channels_from_their_files_and_a_stuck_one_is_dead(cli, here, random):

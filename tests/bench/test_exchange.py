@@ -38,7 +38,8 @@ def test_the_iterator_gives_the_truth_and_no_test_speaker(exported):
     samples = list(bench.samples("dev", size="quick"))
     assert len(samples) == 100
     assert not test_speakers & {sample.speaker for sample in samples}
-    np.testing.assert_array_equal(samples[0].mixture, samples[0].speech + samples[0].noise)
+    assert not samples[0].speech[:, :2400].any()  # It starts with 0.3 s of noise alone.
+    assert samples[0].noise[:, :2400].std() > 0
     assert samples[0].delays == pytest.approx(samples[0].setup.nominal_delays, abs=5e-5)
 
 

@@ -5,13 +5,13 @@ from scipy.spatial.transform import Rotation
 
 from arraybench import bench
 from arraybench.audio import resample, write_audio
-from arraybench.bench.running.probe_signals import probe_scene
+from arraybench.bench.adapters.probe_signals import probe_scene
 from arraybench.bench.training import voices
 from arraybench.bench.training.material import training_clips
 from arraybench.corpora.sources import load_speech
 from arraybench.corpora.splits import split_speakers
 from arraybench.frontends import Setup
-from arraybench.frontends.networks import SHIPPED
+from arraybench.frontends.networks.inference import SHIPPED
 from arraybench.layouts import parse_layout
 from arraybench.progress import silent
 

@@ -13,7 +13,7 @@ import pytest
 from arraybench import bench
 from arraybench.bench.results import storage
 from arraybench.bench.results.entry import Entry
-from arraybench.bench.results.references import References
+from arraybench.bench.tracks.references import References
 from arraybench.recognizer.scoring import ErrorCounts
 
 HOSTILE = "=1+1|<script>alert(1)</script> \\input{x} $a_b$ [c](d) ../"

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from arraybench.audio import read_audio, write_audio
+from arraybench.bench.cache.store import Cache, Item
 from arraybench.bench.results import storage
 from arraybench.bench.results.entry import Entry
-from arraybench.bench.running.cache import Cache, Item
-from arraybench.bench.steps.archives import write_archive
-from arraybench.bench.steps.feature_files import locate_features, read_features, write_features
-from arraybench.frontends.specs import Spec, parse_specs
+from arraybench.bench.tools.archives import write_archive
+from arraybench.bench.tools.feature_files import locate_features, read_features, write_features
+from arraybench.frontends.plugins.specs import Spec, parse_specs
 from arraybench.tables import csv_text, parse_table
 
 matrices = arrays(

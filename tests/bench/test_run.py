@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from arraybench import bench
-from arraybench.bench.running.pool import Worker
+from arraybench.frontends.plugins.registry import FRONTENDS
+from arraybench.frontends.plugins.specs import parse_specs
 
 MEAN = "return gain * audio.mean(axis=0)"
 
@@ -34,8 +35,10 @@ def test_json_entries_and_the_python_api_agree(quick):
         assert json.loads(Path(row["file"]).read_text())["counts"] == vars(entry.counts)
 
 
-def test_a_warm_cache_starts_no_worker_and_a_new_frontend_trains_nothing(quick, monkeypatch):
+def test_a_warm_cache_repeats_no_stage_and_a_new_frontend_trains_nothing(quick):
     wanted, stages = quick("das"), set()
+    again = bench.run("das", size="quick", report=False, progress=lambda s, *_: stages.add(s))
+    assert (stages, again.entries[1].counts.wer) == (set(), wanted["das"]["wer"])
     bench.run(
         "das-postfilter[floor=0.51]",
         size="quick",
@@ -43,8 +46,19 @@ def test_a_warm_cache_starts_no_worker_and_a_new_frontend_trains_nothing(quick, 
         progress=lambda s, *_: stages.add(s),
     )
     assert stages == {"Decoding das-postfilter[floor=0.51]"}
-    monkeypatch.delattr(Worker, "run")
-    assert quick("das") == wanted
+
+
+@pytest.mark.parametrize(
+    ("name", "is_cached"),
+    [
+        ("mvdr[loading=0.1,steering=pdas[window=0.5]]", True),
+        ("mcafe[weights=mine.npz]", False),
+        ("mvdr[steering=mine.py]", False),
+        ("pdas-das[localizer=pdas[window=0.5,weights=mine.npz]]", False),
+    ],
+)
+def test_only_what_rests_on_our_own_files_is_cached(name, is_cached):
+    assert FRONTENDS.is_self_contained(*parse_specs(name)) == is_cached
 
 
 def test_each_faulty_plugin_fails_alone(cli, plugin, quick):
@@ -142,7 +156,7 @@ def test_recorded_speech_runs(quick, shared_data):
     [
         (["dass"], "Did you mean 'das'"),
         (["absent.py"], "absent.py"),
-        (["mono[a=1]"], "no parameters"),
+        (["mono[a=1]"], "It has none"),
         (["--speech", "arabik"], "Did you mean 'arabic'"),
         (["--environment", "cat"], "Did you mean 'car'"),
         (["--size", "huge"], "Choose from"),

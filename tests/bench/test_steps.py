@@ -5,8 +5,8 @@ import pytest
 
 from arraybench import bench
 from arraybench.audio import resample, write_audio
-from arraybench.bench.steps.archives import write_archive
-from arraybench.bench.steps.feature_files import locate_features, read_features
+from arraybench.bench.tools.archives import write_archive
+from arraybench.bench.tools.feature_files import locate_features, read_features
 from arraybench.corpora.sources import load_speech
 from arraybench.frontends.features import extract_features
 

@@ -7,7 +7,7 @@ from arraybench import bench
 from arraybench.audio import resample, write_audio
 from arraybench.corpora.sources import load_speech
 from arraybench.frontends.features import phonetic
-from arraybench.frontends.networks import load_weights, perceptron, recurrent
+from arraybench.frontends.networks.inference import load_weights, perceptron, recurrent
 
 torch = pytest.importorskip("torch", reason="training needs the extra `train`")
 
@@ -22,7 +22,7 @@ def _small_rounds(monkeypatch):
 
 
 def test_the_numpy_network_is_torchs(random):
-    from arraybench.frontends import learning
+    from arraybench.frontends.networks import learning
 
     network, inputs = (
         learning.perceptron(5, 7, 7, 3),
@@ -53,7 +53,7 @@ def test_an_interrupted_training_resumes_to_the_same_weights(tmp_path, name):
 
 
 def test_the_numpy_lstm_is_torchs(random):
-    from arraybench.frontends import learning
+    from arraybench.frontends.networks import learning
 
     network, inputs = learning.Recurrent(5, 7, 2, 3), random.normal(size=(40, 5)).astype(np.float32)
     with torch.no_grad():
@@ -62,7 +62,7 @@ def test_the_numpy_lstm_is_torchs(random):
 
 
 def test_the_numpy_phonetic_network_is_torchs_also_across_its_blocks(random, monkeypatch):
-    from arraybench.frontends import learning, phonetic_learning
+    from arraybench.frontends.networks import learning, phonetic_learning
 
     monkeypatch.setattr(phonetic, "_BLOCK_STEPS", 30)
     monkeypatch.setattr(phonetic_learning, "lower_precision", lambda _: nullcontext())

@@ -42,7 +42,7 @@ def coherence(first, second):
 
 def test_road_noise_follows_the_sinc_curve(car):
     noise = (
-        NoiseMaker(car, 10**6, 0, "id", "test")
+        NoiseMaker(car, 8000, 10**6, 0, "id", "test")
         .total({"road": car.situations["country"]["road"]})
         .audio
     )
@@ -53,14 +53,14 @@ def test_road_noise_follows_the_sinc_curve(car):
 
 
 def test_the_whole_noise_of_the_car_is_nearly_diffuse(car, plan):
-    noise = np.hstack([Generator(car, 0).scene(utterance).noise for utterance in plan[::20]])
+    noise = np.hstack([Generator(car, 0, 8000).scene(utterance).noise for utterance in plan[::20]])
     theory = np.sinc(2 * np.arange(129) * 31.25 * 0.04 / 343)
     assert abs(coherence(noise[1], noise[2]).real - theory).mean() < 0.2
 
 
 def test_wind_is_uncorrelated_and_a_corner_costs_six_decibels_an_octave(car):
     noise = (
-        NoiseMaker(car, 10**6, 0, "id", "test")
+        NoiseMaker(car, 8000, 10**6, 0, "id", "test")
         .total({"n": Noise(field="uncorrelated", corners_hz=[50])})
         .audio
     )
@@ -71,18 +71,18 @@ def test_wind_is_uncorrelated_and_a_corner_costs_six_decibels_an_octave(car):
 
 def test_the_cars_array_has_the_drawn_snr(car, plan):
     for utterance in plan[::40]:
-        scene = Generator(car, 0).scene(utterance)
+        scene = Generator(car, 0, 8000).scene(utterance)
         starts = range(0, scene.speech.shape[1] - 159, 160)
         frames = np.array([np.mean(scene.speech[:, n : n + 160] ** 2) for n in starts])
         snr = 10 * np.log10(frames[frames > frames.max() / 1000].mean() / np.mean(scene.noise**2))
         assert snr == pytest.approx(utterance.snr_db, abs=0.4)
-        assert not scene.speech[:, : utterance.lead].any()
+        assert not scene.speech[:, : round(8000 * utterance.lead)].any()
 
 
 def test_the_plan_spans_the_protocols_ranges(plan, car):
     assert {len(utterance.words) for utterance in plan} == set(range(1, 8))
     assert {utterance.situation for utterance in plan} == set(car.situations)
-    assert all(2400 <= utterance.lead <= 4800 for utterance in plan)
+    assert all(0.3 <= utterance.lead <= 0.6 for utterance in plan)
     assert scipy.stats.kstest([u.snr_db for u in plan], "uniform", (-10, 30)).pvalue > 0.01
     assert all(r.speaker == u.speaker for u in plan for r in u.recordings)
 
@@ -93,10 +93,10 @@ def test_a_larger_size_only_adds_utterances(car, speech, plan):
 
 
 def test_an_utterance_depends_on_its_seed_and_not_on_the_order(car, plan):
-    generator = Generator(car, 0)
+    generator = Generator(car, 0, 8000)
     noises = [generator.scene(utterance).noise for utterance in plan[:3]]
-    np.testing.assert_array_equal(Generator(car, 0).scene(plan[2]).noise, noises[2])
-    for other in noises[1], Generator(car, 1).scene(plan[2]).noise:
+    np.testing.assert_array_equal(Generator(car, 0, 8000).scene(plan[2]).noise, noises[2])
+    for other in noises[1], Generator(car, 1, 8000).scene(plan[2]).noise:
         assert abs(np.corrcoef(other[0, :8000], noises[2][0, :8000])[0, 1]) < 0.2
 
 
@@ -106,7 +106,7 @@ def test_a_delay_and_a_level_difference_between_channels_survive(car, plan, monk
     responses[1, 8] = 0.5
     monkeypatch.setattr(meadb, "responses_in", lambda *_: responses)
     matched = car.model_copy(update={"array": car.array.model_copy(update={"gain_spread_db": 0})})
-    speech = Generator(matched, 0).scene(plan[0]).speech
+    speech = Generator(matched, 0, 8000).scene(plan[0]).speech
     np.testing.assert_allclose(speech[1, 3:], 0.5 * speech[0, :-3], atol=1e-6)
 
 
@@ -122,7 +122,7 @@ def test_a_cardioid_hears_less_from_behind():
 @pytest.mark.parametrize("rt60", [0.05, 0.07, 0.15])
 def test_a_cabins_measured_rt60_is_the_stated_one(rt60):
     highpass = scipy.signal.butter(4, 100, "high", fs=8000, output="sos")
-    responses = responses_in(load_environment(f"car[cabin.rt60={rt60}]"), (1.15, 0.40, 0.85))
+    responses = responses_in(load_environment(f"car[cabin.rt60={rt60}]"), (1.15, 0.40, 0.85), 8000)
     measured = [measure_rt60(scipy.signal.sosfilt(highpass, r), 8000, 30) for r in responses]
     assert np.mean(measured) == pytest.approx(rt60, rel=0.1)
 
@@ -147,7 +147,7 @@ FREE_FIELD = (
 def test_in_free_field_the_snr_follows_the_array_as_theory_says(plan, array, noise, decibels):
     environment = load_environment(f"car[{FREE_FIELD}, array.{array}, noises.n.field={noise}]")
     utterance = replace(plan[0], situation="default")
-    snr = Generator(environment, 0).scene(utterance).snr_db
+    snr = Generator(environment, 0, 8000).scene(utterance).snr_db
     assert snr - utterance.snr_db == pytest.approx(decibels, abs=0.3)
 
 
@@ -160,7 +160,9 @@ def test_an_offset_and_rumble_count_neither_as_speech_nor_as_noise(plan, random,
 
         words = replace(word, path=written("word.wav", word.load()), start=0, stop=None)
         environment = load_environment(f"car[noises.road.recording={written('road.wav', road)}]")
-        return Generator(environment, 0).scene(replace(plan[0], recordings=(words,), gaps=(0,)))
+        return Generator(environment, 0, 8000).scene(
+            replace(plan[0], recordings=(words,), gaps=(0,))
+        )
 
     word, road = plan[0].recordings[0], random.normal(0, 0.02, 200_000)
     clean, dirty = scene(0), scene(0.085)

@@ -5,7 +5,8 @@ import pytest
 
 from arraybench import bench
 from arraybench.audio import resample, write_audio
-from arraybench.bench.running.corpus import Corpus
+from arraybench.bench.tracks.corpus import Corpus
+from arraybench.bench.tracks.track import Track
 from arraybench.corpora.environment_files import BUILT_IN, load_environment
 from arraybench.corpora.noise import NoiseMaker
 from arraybench.corpora.responses import responses_in
@@ -31,7 +32,7 @@ def measured(here, random):
 
     def corpus(more=""):
         (here / "mine.toml").write_text(MEASURED + more)
-        return Corpus.plan(environment="mine.toml", size="quick")
+        return Corpus.plan(Track.of(environment="mine.toml", size="quick"))
 
     return corpus
 
@@ -65,7 +66,7 @@ def test_the_fingerprint_follows_the_samples_and_not_the_files(measured, here, r
     for samples in noise, noise, noise[::-1]:
         write_audio(here / "idle.wav", samples, 8000)
         corpus = measured()
-        prints.append((corpus.references.fingerprint, corpus.test[0].key))
+        prints.append((corpus.fingerprint, corpus.test[0].key))
     assert prints[0] == prints[1]
     assert not set(prints[0]) & set(prints[2])
 
@@ -76,7 +77,7 @@ def test_a_mono_recording_is_spread_into_a_diffuse_field(here, random):
     environment = load_environment("mine.toml")
     road = {"road": environment.situations["idle"]["road"]}
     spectra = np.fft.rfft(
-        NoiseMaker(environment, 2**17, 0, "id", "train").total(road).audio.reshape(4, -1, 64)
+        NoiseMaker(environment, 8000, 2**17, 0, "id", "train").total(road).audio.reshape(4, -1, 64)
         * np.hanning(64)
     )
     coherence = (spectra[0] * spectra[2].conj()).sum(axis=0).real / (abs(spectra[0]) ** 2).sum(
@@ -88,8 +89,8 @@ def test_a_mono_recording_is_spread_into_a_diffuse_field(here, random):
 @pytest.mark.parametrize("name", ["car", "car-seats", "car-chatter", "car-faults"])
 def test_the_simulated_cars_pass_inspection_and_share_their_utterances(name):
     assert bench.inspect_environment(name).warnings() == []
-    ours, car = (Corpus.plan(environment=e, size="quick") for e in (name, "car"))
-    assert ours.references.utterances_digest == car.references.utterances_digest
+    ours, car = (Corpus.plan(Track.of(environment=e, size="quick")) for e in (name, "car"))
+    assert ours.utterances_digest == car.utterances_digest
     for utterance, scene in scenes(ours):
         assert np.isfinite(scene.mixture).all()
         assert all(other.speaker != utterance.speaker for other in utterance.chatter)
@@ -103,13 +104,14 @@ def test_room_uses_the_real_files(shared_data, cli):
     assert inspection.warnings() == []
     assert [facts.rt60 for facts in inspection.responses] == pytest.approx([0.48] * 4, abs=0.1)
     assert all(
-        np.isfinite(scene.mixture).all() for _, scene in scenes(Corpus.plan("an4", "room", "quick"))
+        np.isfinite(scene.mixture).all()
+        for _, scene in scenes(Corpus.plan(Track.of("room", speech="an4", size="quick")))
     )
 
 
 def test_reverberation_time_in_noise(random):
     decay = random.normal(size=(2, 8000)) * 10 ** (-3 * np.arange(8000) / 8000 / 0.3)
-    assert reverberation_time(decay + 0.003 * random.normal(size=(2, 8000))) == pytest.approx(
+    assert reverberation_time(decay + 0.003 * random.normal(size=(2, 8000)), 8000) == pytest.approx(
         0.3, rel=0.1
     )
 
@@ -124,8 +126,8 @@ def test_reverberation_time_in_noise(random):
 )
 def test_inspection_finds_swapped_channels(cli, here, order, mouth, phrase):
     car = load_environment("car")
-    write_audio(here / "ir.wav", responses_in(car, mouth)[order], 8000)
-    noise = NoiseMaker(car, 400_000, 0, "id", "train").total(car.situations["country"]).audio
+    write_audio(here / "ir.wav", responses_in(car, mouth, 8000)[order], 8000)
+    noise = NoiseMaker(car, 8000, 400_000, 0, "id", "train").total(car.situations["country"]).audio
     write_audio(here / "noise.wav", noise[order], 8000)
     (here / "mine.toml").write_text(
         'array = { layout = "line:4:0.04", centre = [0.75, 0.40, 1.10] }\n'

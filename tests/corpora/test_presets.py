@@ -1,7 +1,8 @@
 import numpy as np
 
 from arraybench.audio import write_audio
-from arraybench.bench.running.corpus import Corpus
+from arraybench.bench.tracks.corpus import Corpus
+from arraybench.bench.tracks.track import Track
 from arraybench.corpora.environment_files import load_environment
 
 
@@ -29,5 +30,5 @@ def test_presets_read_the_published_layouts(cli, here, random):
     cli("preset", "demand", "TCAR", "demand.toml", status=0)
     cli("preset", "demand", "TCAR", "b.toml", "--open-windows").refuses("for CAVEMOVE")
     for name, channels in ("demand.toml", 4), ("honda.toml", 8):
-        _, scene = next(Corpus.plan(environment=name, size="quick").test[0].scenes())
+        _, scene = next(Corpus.plan(Track.of(environment=name, size="quick")).test[0].scenes())
         assert len(scene.mixture) == channels

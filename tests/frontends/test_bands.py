@@ -3,10 +3,10 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from arraybench.frontends.beamformers import mvdr
 from arraybench.frontends.beamforming import covariances
 from arraybench.frontends.localization.directions import far_setup
-from arraybench.frontends.mcafe import mcafe
+from arraybench.frontends.methods.beamformers import mvdr
+from arraybench.frontends.methods.mcafe import mcafe
 from arraybench.layouts import parse_layout
 
 

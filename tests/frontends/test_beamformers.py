@@ -6,16 +6,16 @@ import pytest
 import scipy.linalg
 import scipy.signal
 
-from arraybench.bench.running.probe_signals import probe_scene
+from arraybench.bench.adapters.probe_signals import probe_scene
 from arraybench.coherence import diffuse_coherence
 from arraybench.frontends import Oracle
 from arraybench.frontends.beamforming import covariances, weights
 from arraybench.frontends.beamforming.canceller import cancel_sidelobes
 from arraybench.frontends.beamforming.health import reliability
 from arraybench.frontends.beamforming.masks import presence, spatial_mixture
-from arraybench.frontends.plugin import Plugin
-from arraybench.frontends.specs import parse_specs
-from arraybench.frontends.steering import steering_vectors
+from arraybench.frontends.beamforming.steering import steering_vectors
+from arraybench.frontends.plugins.plugin import Plugin
+from arraybench.frontends.plugins.specs import parse_specs
 from arraybench.layouts import parse_layout
 
 

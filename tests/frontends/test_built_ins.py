@@ -7,13 +7,13 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from arraybench.frontends import Oracle, Setup
-from arraybench.frontends.plugin import Plugin
-from arraybench.frontends.registry import FRONTENDS
-from arraybench.frontends.specs import parse_specs
+from arraybench.frontends.plugins.plugin import Plugin
+from arraybench.frontends.plugins.registry import FRONTENDS
+from arraybench.frontends.plugins.specs import parse_specs
 from arraybench.layouts import parse_layout
 
 NAMES = [
-    *sorted(FRONTENDS.built_in.keys() - {"tandem"}),
+    *sorted(FRONTENDS.built_in.keys() - {"tandem", "mono"}),
     "mvdr[masks=network,postfilter=coherence]",
     "superdirective[steering=pdas-weighted]",
     "gev[online=true]",

@@ -5,7 +5,11 @@ import pytest
 import scipy.signal
 
 from arraybench.corpora.noise import make_diffuse
-from arraybench.frontends.delay_and_sum import STFT, delay_and_sum, delay_and_sum_with_postfilter
+from arraybench.frontends.methods.delay_and_sum import (
+    STFT,
+    delay_and_sum,
+    delay_and_sum_with_postfilter,
+)
 
 SAMPLES = 2**15
 

@@ -2,17 +2,17 @@ import numpy as np
 import pytest
 import scipy.signal
 
-from arraybench.bench.running.probe_signals import probe_scene
+from arraybench.bench.adapters.probe_signals import probe_scene
 from arraybench.frontends import Localization, Setup
-from arraybench.frontends.delay_and_sum import summed
 from arraybench.frontends.localization import tracking
 from arraybench.frontends.localization.directions import azimuths, far_setup
 from arraybench.frontends.localization.frames import FREQUENCIES, unaliased
 from arraybench.frontends.localization.pefac import pitch
 from arraybench.frontends.localization.structure import artificial_structure
 from arraybench.frontends.localization.tracking import held_delays, load_localizer, locate
-from arraybench.frontends.registry import LOCALIZERS
-from arraybench.frontends.steered import steered_delay_and_sum
+from arraybench.frontends.methods.delay_and_sum import summed
+from arraybench.frontends.methods.steered import steered_delay_and_sum
+from arraybench.frontends.plugins.registry import LOCALIZERS
 from arraybench.layouts import parse_layout
 
 every_method = pytest.mark.parametrize("method", LOCALIZERS.built_in)

@@ -3,12 +3,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from arraybench.errors import UserError
+from arraybench.errors import ContractError, UserError
 from arraybench.frontends import Oracle, frontend
-from arraybench.frontends.contract import ContractError
-from arraybench.frontends.parameters import resolve
-from arraybench.frontends.plugin import Plugin
-from arraybench.frontends.specs import Spec, parse_specs
+from arraybench.frontends.plugins.parameters import resolve
+from arraybench.frontends.plugins.plugin import Plugin
+from arraybench.frontends.plugins.specs import Spec, parse_specs
 
 
 @pytest.mark.parametrize(

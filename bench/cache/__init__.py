@@ -1,0 +1,1 @@
+"""Keeping what can be recomputed."""

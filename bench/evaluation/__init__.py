@@ -1,0 +1,1 @@
+"""One run, as stages in order."""

@@ -1,0 +1,187 @@
+"""The main job: score front-ends on a track, and save their entries."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Unpack
+
+from arraybench import bench
+from arraybench.audio import pick_channels
+from arraybench.bench.adapters.frontend import Frontend
+from arraybench.bench.adapters.loading import Name, describe, parse_frontends
+from arraybench.bench.cache.keys import versions
+from arraybench.bench.cache.store import Cache, cache_limit
+from arraybench.bench.evaluation.examples import save_examples
+from arraybench.bench.evaluation.outcome import Run
+from arraybench.bench.evaluation.stages import Stages
+from arraybench.bench.recognizers.hmm import HmmRecognizer
+from arraybench.bench.results import storage
+from arraybench.bench.results.collection import TrackResults
+from arraybench.bench.results.entry import BASELINE, DEFAULT_FEATURES, OWN_FEATURES, Entry
+from arraybench.bench.tracks.corpus import Corpus
+from arraybench.bench.tracks.references import FILE_NAME, References
+from arraybench.bench.tracks.track import Track, TrackOptions
+from arraybench.bench.workers.cluster import Cluster
+from arraybench.bench.workers.cores import job_count
+from arraybench.bench.workers.messages import PluginError, Workers
+from arraybench.bench.workers.pool import DEFAULT_TIMEOUT, Pool
+from arraybench.corpora.environment_files import swept_environments
+from arraybench.errors import UserError, choice
+from arraybench.frontends.features import FEATURE_KINDS
+from arraybench.frontends.plugins.plugin import check_microphone_count
+from arraybench.frontends.plugins.specs import Spec
+from arraybench.progress import Progress, silent
+from arraybench.recognizer.scoring import ErrorCounts
+
+DEFAULT_FRONTENDS = ("das", "das-postfilter", "pdas-das")
+BOUND = "oracle-clean"
+
+
+def run(
+    frontends: Name | Iterable[Name] = (),
+    *,
+    environment: str | Path | Iterable[str | Path] = "car",
+    recordings: str | Path | None = None,
+    recognizer: str = "fixed",
+    features: str | None = None,
+    channels: Sequence[int] | None = None,
+    against: Name = BASELINE,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    out: str | Path = "runs",
+    report: bool = True,
+    progress: Progress = silent,
+    **track: Unpack[TrackOptions],
+) -> Run:
+    """Score `mono` and some front-ends, and write their entries and a report under `out`.
+
+    A front-end is a name, a path, or a decorated function or class. One that fails does so alone,
+    and is found in `Run.failures`. The other arguments are those of `arraybench run`.
+    """
+    defaults = [*DEFAULT_FRONTENDS, *([] if recordings else [BOUND])]
+    specs = parse_frontends(_listed(frontends) or defaults)
+    places = (one for place in _listed(environment) for one in swept_environments(place))
+    tracks = [Track.of(place, recordings, **track) for place in dict.fromkeys(places)]
+    is_retrained = choice("recognizer", recognizer, ("fixed", "retrained")) == "retrained"
+    features = features and choice("feature kind", features, FEATURE_KINDS)
+    outcome, limit = Run(), cache_limit()
+
+    with ExitStack() as stack:
+        pool = stack.enter_context(Pool(job_count(jobs), timeout))
+        mono, others = describe(Spec(BASELINE), pool), _described(specs, pool, outcome)
+        reference = _reference(against, [mono, *others], pool)
+        others = [reference] * (reference not in [mono, *others]) + others
+        pool.warm_up(Stages.__module__, "pyroomacoustics", "numba")
+        corpora = [Corpus.plan(one, progress, for_recognizer=True) for one in tracks]
+        lineups = [_lineup(corpus, [mono, *others], channels) for corpus in corpora]
+        workers: Workers = pool
+        if scheduler:
+            plugins = {
+                str(f.spec): (f.spec.path, f.files) for f in others if f.spec.path and f.files
+            }
+            workers = stack.enter_context(Cluster(scheduler, pool.jobs, timeout, plugins))
+
+        for corpus, lineup in zip(corpora, lineups, strict=True):
+            stages = Stages(corpus, mono, workers, progress)
+            references, scored = stages.mix(), {}
+            folder = Path(out, corpus.track.folder_name(corpus.fingerprint))
+            storage.save(folder / FILE_NAME, references)
+            for frontend in lineup:
+                kind = DEFAULT_FEATURES if frontend is lineup[0] else features
+                try:
+                    frontend = stages.fit(frontend)
+                    entry = _entry(stages, references, frontend, kind, is_retrained)
+                except PluginError as error:
+                    outcome.failures[str(frontend.spec)] = (
+                        f"'{frontend.record.name}' failed {error}"
+                    )
+                    continue
+                storage.save(folder / entry.file_name, entry)
+                scored[folder / entry.file_name] = frontend, entry
+                if frontend.record is reference.record:
+                    outcome.against = entry.file_name
+            entries = {file: entry for file, (_, entry) in scored.items()}
+            outcome.tracks.append(TrackResults(folder, references, entries))
+            if report:
+                save_examples(stages, references, list(scored.values()), folder)
+    Cache().trim(limit)
+    if report:
+        try:
+            folders = [results.folder for results in outcome.tracks]
+            bench.report(folders, Path(out, "report.html"), progress=progress)
+            outcome.report = Path(out, "report.html")
+        except UserError as error:  # Such as a stray file in the folder. The entries stand.
+            outcome.failures["report"] = f"There is no report. {error}"
+    return outcome
+
+
+def _entry(
+    stages: Stages, references: References, frontend: Frontend, kind: str | None, retrain: bool
+) -> Entry:
+    output = frontend.declaration.output
+    features = OWN_FEATURES if output == "features" else kind or frontend.record.features
+    retrain = output == "features" or (retrain and output == "waveform")
+    recognizer = HmmRecognizer(stages.corpus.track.rate, features)
+    # The fixed recognizer hears every channel, so that all sub-arrays meet the same one.
+    prepared = stages.prepare(recognizer, frontend if retrain else stages.mono)
+    hypotheses, speed = stages.transcribe(frontend, recognizer, prepared)
+    speakers = references.speaker_counts(hypotheses)
+    return Entry(
+        frontend=frontend.record,
+        track=references.track,
+        fingerprint=references.fingerprint,
+        utterances_digest=references.utterances_digest,
+        behaviour=stages.probe(frontend),
+        recognizer="retrained" if retrain else "fixed",
+        features=features,
+        channels=frontend.channels,
+        versions=versions(),
+        speed=speed,
+        left_out_of_training=prepared["left_out"],
+        counts=sum(speakers.values(), ErrorCounts()),
+        speakers=speakers,
+        hypotheses=hypotheses,
+    ).with_references(references)
+
+
+def _listed(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def _described(specs: list[Spec], pool: Pool, outcome: Run) -> list[Frontend]:
+    frontends = []
+    for spec in specs:
+        try:
+            frontends.append(describe(spec, pool))
+        except PluginError as error:
+            outcome.failures[str(spec)] = f"'{spec}' failed {error}"
+    return frontends
+
+
+def _reference(against: Name, frontends: list[Frontend], pool: Pool) -> Frontend:
+    """The front-end that the others are measured against: one of them, or a further one."""
+    spec, *others = parse_frontends([against])
+    if others:
+        raise UserError(f"--against takes one front-end, and '{against}' names several.")
+    named = [f for f in frontends if f.spec == spec or f.record.name == against]
+    try:
+        return named[0] if named else describe(spec, pool)
+    except PluginError as error:
+        raise UserError(f"'{spec}' failed {error}") from None
+
+
+def _lineup(
+    corpus: Corpus, frontends: list[Frontend], channels: Sequence[int] | None
+) -> list[Frontend]:
+    """The front-ends on the chosen microphones, if all of them can run there."""
+    count = len(corpus.setup.positions)
+    picked = pick_channels(channels, count, "--channels: the array")
+    for frontend in frontends:
+        check_microphone_count(frontend.declaration, len(picked))
+        if corpus.track.recordings and frontend.record.oracle:
+            raise UserError(f"'{frontend.spec}' is an oracle, and recordings hold no truth.")
+    return [
+        replace(f, channels=None if picked == tuple(range(count)) else picked) for f in frontends
+    ]

@@ -1,0 +1,160 @@
+"""The stages of a run on one track, in their order. Each has its inputs and its cache key."""
+
+import statistics
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, TypeVar
+
+from arraybench.arrays import Floats
+from arraybench.bench.adapters.frontend import Frontend
+from arraybench.bench.adapters.probes import measure_behaviour
+from arraybench.bench.cache.keys import code_key, key
+from arraybench.bench.cache.store import Cache, Item
+from arraybench.bench.evaluation import audio
+from arraybench.bench.recognizers.hmm import HmmRecognizer
+from arraybench.bench.recognizers.interface import Recognizer
+from arraybench.bench.results.entry import Behaviour
+from arraybench.bench.tracks.batches import Batch
+from arraybench.bench.tracks.corpus import Corpus
+from arraybench.bench.tracks.references import References
+from arraybench.bench.workers.messages import PluginError, Task, Workers
+from arraybench.errors import UserError
+from arraybench.progress import Progress
+from arraybench.transcripts import Words
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Stages:
+    """A stage raises PluginError if its front-end fails."""
+
+    corpus: Corpus
+    mono: Frontend
+    """On all microphones."""
+    workers: Workers
+    progress: Progress
+    _done: dict[str, Item] = field(default_factory=dict)
+    """So that no stage runs twice where the cache cannot be written."""
+
+    def mix(self) -> References:
+        """Make the test audio."""
+        batches = self.corpus.test
+        tasks = [Task(partial(audio.mix, batch)) for batch in batches]
+        facts = self._cached(
+            batches, ["mix"], lambda: Item(self._map("Mixing the test set", tasks))
+        )
+        return self.corpus.references(facts.facts)
+
+    def fit(self, frontend: Frontend) -> Frontend:
+        """Let a front-end learn from the training set, if it does."""
+        if not frontend.record.learns:
+            return frontend
+        aligner, batches = HmmRecognizer(self.corpus.track.rate), self.corpus.training
+
+        def compute() -> Item:
+            task = frontend.task(audio.learn, batches, self.prepare(aligner, self.mono))
+            (fitted,) = self._map(f"Fitting {frontend.record.name}", [task])
+            return Item(list(fitted), list(fitted.values()))
+
+        item = self._cached(batches, ["fit", frontend.key, aligner.key], compute)
+        return replace(frontend, fitted=dict(zip(item.facts, item.arrays, strict=True)))
+
+    def prepare(self, recognizer: Recognizer, frontend: Frontend) -> Any:
+        """Train a recognizer on what a front-end makes of the training set."""
+        batches = self.corpus.training
+
+        def training_set(function: Callable[[Floats], Floats]) -> list[tuple[Floats, Words]]:
+            outputs = self._process("Training features of", frontend, batches, function)
+            pairs = zip(outputs, (u.words for b in batches for u in b.utterances), strict=True)
+            return [(result, words) for (results, _), words in pairs for result in results]
+
+        def compute() -> Item:
+            try:
+                return Item(recognizer.prepare(training_set, self.workers.jobs, self.progress))
+            except UserError as error:
+                if frontend is self.mono:
+                    raise
+                raise PluginError(f"in training on its output. {error}") from None
+
+        return self._cached(batches, ["prepare", frontend.key, recognizer.key], compute).facts
+
+    def transcribe(
+        self, frontend: Frontend, recognizer: Recognizer, prepared: Any
+    ) -> tuple[tuple[dict[str, str], ...], float | None]:
+        """The words in each signal of each test utterance, and the front-end's speed."""
+        batches, words = self.corpus.test, partial(recognizer.transcribe, prepared=prepared)
+        item = self._cached(
+            (*batches, *self.corpus.training),
+            ["transcribe", frontend.key, recognizer.key, key(prepared)],
+            lambda: Item(self._process("Decoding", frontend, batches, words)),
+        )
+        transcripts, speeds = zip(*item.facts, strict=True)
+        ids = [utterance.id for batch in batches for utterance in batch.utterances]
+        hypotheses = (dict(zip(ids, one, strict=True)) for one in zip(*transcripts, strict=True))
+        # The median leaves out first calls, which compile and load.
+        speed = None if None in speeds else float(f"{statistics.median(speeds):.3g}")
+        return tuple(hypotheses), speed
+
+    def probe(self, frontend: Frontend) -> Behaviour:
+        """Measure the look-ahead and the beam pattern."""
+
+        def compute() -> Item:
+            setup = self.corpus.setup.of_channels(frontend.channels)
+            try:
+                (behaviour,) = self.workers.map([frontend.task(measure_behaviour, setup)])
+            except PluginError:  # It passed the benchmark. Made-up audio must not undo that.
+                behaviour = Behaviour()
+            return Item(behaviour.model_dump(mode="json"))
+
+        if not frontend.can_be_probed:
+            return Behaviour()
+        item = self._cached(self.corpus.training, ["probe", frontend.key], compute)
+        return Behaviour.model_validate(item.facts)
+
+    def listen(self, frontend: Frontend, ids: Sequence[str]) -> dict[str, Floats]:
+        """What a front-end makes of some test utterances, for the report."""
+        ids = sorted(set(ids))
+        batches = [
+            batch for batch in self.corpus.test if any(u.id in ids for u in batch.utterances)
+        ]
+        item = self._cached(
+            (*batches, *self.corpus.training),
+            ["listen", frontend.key, *ids],
+            lambda: Item(None, *self.workers.map([frontend.task(audio.listen, batches, ids)])),
+        )
+        return dict(zip(ids, item.arrays, strict=True))
+
+    def _cached(
+        self, batches: Sequence[Batch], parts: list[str | None], compute: Callable[[], Item]
+    ) -> Item:
+        """A result that rests on some batches and on other keys. If one is None, it is not kept."""
+        if None in parts:
+            return compute()
+        name = key(code_key("bench.evaluation"), [batch.key for batch in batches], parts)
+        if name not in self._done:
+            self._done[name] = Cache().fetch(name, compute)
+        return self._done[name]
+
+    def _process(
+        self,
+        verb: str,
+        frontend: Frontend,
+        batches: Sequence[Batch],
+        function: Callable[..., Result],
+    ) -> list[tuple[list[Result], float | None]]:
+        groups = [batches] if frontend.all_at_once else [[batch] for batch in batches]
+        tasks = [frontend.task(audio.process, group, function) for group in groups]
+        most = frontend.declaration.max_workers
+        return [
+            x for some in self._map(f"{verb} {frontend.record.name}", tasks, most) for x in some
+        ]
+
+    def _map(self, title: str, tasks: list[Task[Result]], most: int | None = None) -> list[Result]:
+        results: list[Result] = []
+        self.progress(title, 0, len(tasks))
+        for result in self.workers.map(tasks, most):
+            results.append(result)
+            self.progress(title, len(results), len(tasks))
+        return results

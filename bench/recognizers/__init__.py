@@ -1,0 +1,1 @@
+"""The recognizers that judge a front-end, behind one interface."""

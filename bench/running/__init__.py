@@ -1,1 +1,0 @@
-"""Running front-ends on a track: the corpus, the workers, the cache."""

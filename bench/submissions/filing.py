@@ -1,0 +1,67 @@
+"""Filing an entry under the official results."""
+
+from pathlib import Path
+
+from arraybench.bench.reports.leaderboard import write_leaderboard
+from arraybench.bench.results import storage
+from arraybench.bench.results.entry import Entry
+from arraybench.bench.results.official import official_tracks
+from arraybench.bench.results.verification import check_entry
+from arraybench.bench.tracks.references import FILE_NAME, References
+from arraybench.bench.tracks.track import PROTOCOL
+from arraybench.errors import UserError
+from arraybench.validation import validating
+
+
+def submit(
+    entry_file: str | Path,
+    results: str | Path = "results",
+    *,
+    author: str | None = None,
+    training_data: str | None = None,
+    replace: bool = False,
+) -> Path:
+    """Verify an entry, move it into the results, and rebuild the leaderboard. Gives its new path.
+
+    `training_data` declares what the front-end was trained on, where its code does not.
+    """
+    entry_file, results = Path(entry_file), Path(results)
+    entry = storage.load(entry_file, Entry)
+    folder = _official_folder(entry, results)
+    try:
+        check_entry(entry, storage.load(folder / FILE_NAME, References))
+    except UserError as error:
+        raise UserError(f"{entry_file} fails verification. {error}") from None
+
+    content = entry.model_dump()
+    content["author"] = entry.author if author is None else author
+    content["frontend"]["training_data"] = training_data or entry.frontend.training_data
+    with validating("--author or --training-data"):
+        entry = Entry.model_validate(content)
+    target = folder / entry.file_name
+    is_filed = target.exists() and target.samefile(entry_file)
+    if target.exists() and not is_filed and not replace:
+        raise UserError(f"{target} exists already. Add --replace to put this entry in its place.")
+    storage.save(target, entry)
+    write_leaderboard(results)
+    if not is_filed:
+        entry_file.unlink()
+    return target
+
+
+def _official_folder(entry: Entry, results: Path) -> Path:
+    tracks = official_tracks(results)
+    for name, official in tracks.items():
+        if official.track == entry.track:
+            if official.fingerprint != entry.fingerprint:
+                raise UserError(
+                    f"The entry's corpus is not the official one of {entry.track}. Run it again "
+                    "with this version of arraybench, on the data sets as they are published."
+                )
+            return results / name
+    options = "".join(
+        f"\n  --speech {t.speech} --environment {t.environment} --size {t.size} --seed {t.seed}"
+        for t in tracks.values()
+        if t.protocol == PROTOCOL
+    )
+    raise UserError(f"The entry's track is not official: {entry.track}. Run with one of:{options}")

@@ -1,0 +1,1 @@
+"""A track: its record, its corpus, and its audio for other tools."""

@@ -1,0 +1,89 @@
+"""Writing the MEADB as files: WAV with a manifest, a Kaldi folder, or HTK lists with an MLF."""
+
+from functools import partial
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+
+from arraybench.audio import write_audio
+from arraybench.bench.tracks.batches import Batch
+from arraybench.bench.tracks.corpus import Corpus
+from arraybench.bench.tracks.track import Track, TrackOptions
+from arraybench.bench.workers.cores import job_count
+from arraybench.bench.workers.messages import Task, Watch
+from arraybench.bench.workers.pool import Pool
+from arraybench.corpora.formats import htk, kaldi, table
+from arraybench.corpora.formats.export import Exported
+from arraybench.errors import UserError, choice
+from arraybench.files import read_text, write_text
+from arraybench.progress import Progress, silent
+
+_STAMP = "README.txt"
+
+
+def generate(
+    folder: str | Path,
+    *,
+    environment: str | Path = "car",
+    images: bool = False,
+    format: str = "wav",
+    jobs: int | None = None,
+    progress: Progress = silent,
+    **track: Unpack[TrackOptions],
+) -> int:
+    """Write a track's utterances into a new folder, and give their number.
+
+    `images` adds the speech, the noise and the true delays of all but test utterances.
+    """
+    folder, format = Path(folder).absolute(), choice("format", format, ("wav", "kaldi", "htk"))
+    corpus = Corpus.plan(Track.of(environment, **track), progress)
+    stamp = f"{corpus.track}, as {format}\nFingerprint: {corpus.fingerprint}\n"
+    # The same call may resume. Anything else would mix two corpora, or overwrite a user's files.
+    is_ours = (folder / _STAMP).is_file() and read_text(folder / _STAMP) == stamp
+    if folder.is_dir() and any(folder.iterdir()) and not is_ours:
+        raise UserError(f"{folder} holds other files. Name a new or empty folder.")
+    write_text(folder / _STAMP, stamp)
+
+    tasks = [
+        Task(partial(_write, batch, folder, format, images))
+        for batch in (*corpus.training, *corpus.test)
+    ]
+    written: list[Exported] = []
+    with Pool(job_count(jobs)) as pool:
+        for done, some in enumerate(pool.map(tasks), start=1):
+            progress("Writing audio", done, len(tasks))
+            written += some
+    positions = "".join(f"{x},{y},{z}\n" for x, y, z in corpus.setup.positions.round(6).tolist())
+    write_text(folder / "array.csv", f"x,y,z\n{positions}")
+    if format == "kaldi":
+        kaldi.write(folder, written)
+    if format == "htk":
+        htk.write(folder, written)
+    table.write(folder / (table.MANIFEST if format != "htk" else "utterances.csv"), written)
+    return len(written)
+
+
+def _write(batch: Batch, folder: Path, format: str, with_images: bool, _: Watch) -> list[Exported]:
+    written = []
+    for utterance, scene in batch.scenes():
+        audio, name, part = scene.mixture, utterance.id, utterance.part
+        # Kaldi and HTK read 16 bits. One gain keeps a rare loud utterance from clipping.
+        gain = 1.0 if format == "wav" else min(1, 0.999 / abs(audio).max())
+        files = {f"{part}/{name}.wav": audio}
+        if format == "htk":
+            files = {f"{part}/{name}-ch{n}.wav": one[None] for n, one in enumerate(audio)}
+        for file, signal in files.items():
+            write_audio(
+                folder / file,
+                gain * signal,
+                scene.rate,
+                32 if format == "wav" else 16,
+            )
+        kinds = ("speech", "noise") if with_images and part != "test" else ()
+        images = {kind: f"{part}-{kind}/{name}.wav" for kind in kinds}
+        for kind, file in images.items():
+            write_audio(folder / file, gain * getattr(scene, kind), scene.rate)
+        delays = np.round(scene.delays, 9).tolist() if images else []
+        written.append(Exported(utterance, list(files), scene.snr_db, images, delays))
+    return written

@@ -1,0 +1,87 @@
+"""A track: the corpus on which entries are comparable."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal, TypedDict
+
+from pydantic import AfterValidator, Field
+
+from arraybench.errors import choice
+from arraybench.validation import Record
+
+PROTOCOL = 2
+"""Raised whenever the same plan would give other audio, or the recognizer's recipe changes."""
+
+
+def printable(text: str) -> str:
+    return "".join(c if c.isprintable() else " " for c in text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+Text = Annotated[str, Field(max_length=2000), AfterValidator(one_line)]
+"""Users' words, without the control characters that would steer a terminal."""
+NameOrPath = Annotated[str, Field(max_length=4096), AfterValidator(printable)]
+Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+
+
+class TrackOptions(TypedDict, total=False):
+    """The keyword arguments that choose a track. `Track.of` has their defaults."""
+
+    speech: str | Path
+    size: str
+    seed: int
+    split: str
+
+
+class Track(Record):
+    """It names built-ins or a user's files. In results, the files' folders are left out."""
+
+    speech: NameOrPath
+    environment: NameOrPath
+    size: Annotated[str, Field(pattern="^[a-z]{1,20}$")]
+    seed: int
+    split: Literal["test", "dev"] = "test"
+    recordings: NameOrPath | None = None
+    """Real multi-channel recordings that stand in for the simulated test set."""
+    protocol: int = Field(default=1, ge=1, description="Only entries that share it are comparable.")
+    rate: Literal[8000, 16000] = 8000
+
+    @classmethod
+    def of(
+        cls,
+        environment: str | Path = "car",
+        recordings: str | Path | None = None,
+        *,
+        speech: str | Path = "synthetic",
+        size: str = "paper",
+        seed: int = 0,
+        split: str = "test",
+    ) -> "Track":
+        """From a user's options. A Path never stands for the built-in of its name."""
+        return cls(
+            speech=speech if isinstance(speech, str) else str(speech.absolute()),
+            environment=str(environment),
+            recordings=None if recordings is None else str(recordings),
+            size=choice("size", size, ("quick", "paper", "large")),
+            seed=seed,
+            split=choice("split", split, ("test", "dev")),
+            protocol=PROTOCOL,
+        )
+
+    def __str__(self) -> str:
+        dev = ", dev split" if self.split == "dev" else ""
+        dev += f", tested on {self.recordings}" if self.recordings else ""
+        dev += f", protocol {self.protocol}" if self.protocol != PROTOCOL else ""
+        return f"{self.speech} in {self.environment}, size {self.size}, seed {self.seed}{dev}"
+
+    def folder_name(self, fingerprint: str) -> str:
+        """Different corpora never share a folder, even under the same names."""
+        return f"{slug(f'{self.speech}-{self.environment}')}-{self.size}-{fingerprint[:8]}"
+
+
+def slug(text: str) -> str:
+    """Text as a harmless part of a file name."""
+    return "-".join(re.findall(r"[a-z0-9]+(?:\.[0-9]+)?", text.lower()))[:80]

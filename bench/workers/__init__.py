@@ -1,0 +1,1 @@
+"""Running tasks in processes, on a cluster or on threads."""

@@ -1,0 +1,1 @@
+"""Running the shipped networks, and their torch twins for training."""

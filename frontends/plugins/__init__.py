@@ -1,0 +1,1 @@
+"""Naming, finding and calling a decorated function or class."""
