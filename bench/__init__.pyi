@@ -1,7 +1,9 @@
 from .adapters.catalogue import list_frontends as list_frontends
 from .adapters.catalogue import list_localizers as list_localizers
+from .adapters.catalogue import list_recognizers as list_recognizers
 from .authoring.checks import check as check
 from .authoring.scaffold import new_frontend as new_frontend
+from .authoring.scaffold import new_recognizer as new_recognizer
 from .evaluation.runner import run as run
 from .localization.recordings import localize as localize
 from .localization.scoring import score_localizers as score_localizers

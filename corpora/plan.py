@@ -66,6 +66,7 @@ def plan_utterances(
     for recording in sorted(speech.recordings, key=lambda recording: recording.id):
         if recording.speaker in own:
             own[recording.speaker].append(recording)
+    count = count if speech.is_reused else min(count, sum(map(len, own.values())))
     has_chatter = any(noise.chatter for noise in environment.noises)
     utterances = []
     for index, (speaker, recordings) in zip(

@@ -87,6 +87,10 @@ class Speech:
     """Of the speakers, where known. Each sex is split on its own."""
     caveat: str = ""
     """What a reader of results on this source must know."""
+    is_reused: bool = True
+    """Whether its recordings come again with fresh noise, to fill a size."""
+    has_true_words: bool = True
+    """Not so where labels only stand for what was said, in another language."""
 
     @cached_property
     def isolated(self) -> bool:

@@ -50,6 +50,18 @@ def split_speakers(speech: Speech, split: Split) -> tuple[list[str], list[str]]:
     return training, held_out
 
 
+def speakers_without_training(speech: Speech, split: Split, is_built_in: bool) -> list[str]:
+    """Where nothing trains: a corpus's own part, or all of a user's speakers."""
+    parts = {recording.part for recording in speech.recordings}
+    if split in parts or (split == "test" and parts == {None} and not is_built_in):
+        return sorted({r.speaker for r in speech.recordings if r.part in {split, None}})
+    if parts == {None} and not is_built_in:
+        raise UserError(
+            f"All of '{speech.name}' is the test set. For --split dev, give it a split."
+        )
+    return split_speakers(speech, split)[1]
+
+
 def check_disjoint(first: Iterable[str], second: Iterable[str], where: str) -> None:
     """A recognizer that has heard a test speaker would flatter every result."""
     if both := {name.lower() for name in first} & {name.lower() for name in second}:

@@ -30,6 +30,11 @@ class Setup:
         """Seconds by which each microphone hears the nominal talker later than the average one."""
         return arrival_delays(self.positions, self.talker)
 
+    @property
+    def nearest_microphone(self) -> int:
+        """To the nominal talker. Of several that are equally near, the first."""
+        return int(self.nominal_delays.round(9).argmin())
+
     def of_channels(self, channels: Collection[int] | None) -> "Setup":
         """The setup of some of the microphones, or of all."""
         rows = slice(None) if channels is None else np.array(channels)

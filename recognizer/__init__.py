@@ -1,1 +1,5 @@
-"""The AURORA whole-word recognizer. It knows feature matrices and words, not audio."""
+"""The recognizers' contract, the AURORA HMM, pretrained models, and scoring."""
+
+from arraybench.recognizer.contract import recognizer
+
+__all__ = ["recognizer"]

@@ -1,6 +1,6 @@
-"""What the HMM does to every waveform, in training and in test, before its features.
+"""What happens to every waveform before a recognizer hears it, in training and in test.
 
-Models trained on noisy speech at one level take a quieter or cleaner signal for a foreign one.
+HMMs trained on noisy speech at one level take a quieter or cleaner signal for a foreign one.
 With a gain control and a noise floor of their own, they judge a front-end by the noise it leaves.
 """
 
@@ -13,13 +13,12 @@ from arraybench.arrays import Floats
 from arraybench.rumble import without_rumble
 from arraybench.seeding import generator
 
-SAMPLE_RATE = 8000
 LEVEL_DB, FLOOR_DB = -27, -47
 """Of full scale."""
 
-_FRAME = SAMPLE_RATE // 50
-_WINDOW = np.hanning(_FRAME + 1)[:-1].astype(np.float32)
-_FIRST_BIN = 300 * _FRAME // SAMPLE_RATE
+_RATE = 8000
+_FRAME_SECONDS = 0.02
+_FIRST_BIN = round(300 * _FRAME_SECONDS)
 """Below 300 Hz, a car's noise would set the level."""
 _LEVEL_QUANTILE = 0.95
 _LEVEL_RANGE = 1e-3
@@ -29,19 +28,25 @@ _FLOOR_SAMPLES = 2**17
 
 
 def conditioned(waveform: Floats) -> Floats:
-    """One channel at 8 kHz without its offset and rumble, at a fixed level, on a noise floor."""
-    floor = np.resize(_noise_floor(), len(waveform))
-    if len(waveform) < _FRAME or not (span := np.ptp(waveform.astype(float))):
-        return floor
-    speech = without_rumble((waveform / span).astype(np.float32), SAMPLE_RATE)
-    return floor + speech * np.float32(np.sqrt(10 ** (LEVEL_DB / 10) / _speech_power(speech)))
+    """One channel at 8 kHz, levelled and on a noise floor."""
+    return levelled(waveform, _RATE) + np.resize(_noise_floor(), len(waveform))
 
 
-def _speech_power(waveform: Floats) -> float:
+def levelled(waveform: Floats, rate: int) -> Floats:
+    """One channel without its offset and rumble, at a fixed level."""
+    frame = round(_FRAME_SECONDS * rate)
+    if len(waveform) < frame or not (span := np.ptp(waveform.astype(float))):
+        return np.zeros(len(waveform), np.float32)
+    speech = without_rumble((waveform / span).astype(np.float32), rate)
+    return speech * np.float32(np.sqrt(10 ** (LEVEL_DB / 10) / _speech_power(speech, frame)))
+
+
+def _speech_power(waveform: Floats, frame: int) -> float:
     """The 95th percentile of the 20 ms frames' powers above 300 Hz."""
-    frames = waveform[: len(waveform) // _FRAME * _FRAME].reshape(-1, _FRAME)
-    parts = scipy.fft.rfft(frames * _WINDOW)[:, _FIRST_BIN:].view(np.float32)
-    powers = np.sort(np.einsum("tb,tb->t", parts, parts)) * 2 / (_FRAME * (_WINDOW @ _WINDOW))
+    frames = waveform[: len(waveform) // frame * frame].reshape(-1, frame)
+    window = np.hanning(frame + 1)[:-1].astype(np.float32)
+    parts = scipy.fft.rfft(frames * window)[:, _FIRST_BIN:].view(np.float32)
+    powers = np.sort(np.einsum("tb,tb->t", parts, parts)) * 2 / (frame * (window @ window))
     level = powers[round(_LEVEL_QUANTILE * (len(powers) - 1))]
     return max(float(level), _LEVEL_RANGE * float(powers[-1]), 1e-12)
 

@@ -13,7 +13,7 @@ STFT = Stft(256, 256, tapered=True)
 @frontend("ideal-mask", oracle=["speech", "noise"])
 def ideal_mask(audio: Floats, setup: Setup, oracle: Oracle, *, binary: bool = False) -> Floats:
     """The ideal ratio mask, or the ideal binary one, on the microphone of `oracle-clean`."""
-    nearest = setup.nominal_delays.round(9).argmin()
+    nearest = setup.nearest_microphone
     speech, noise = abs(STFT.analyse(np.array([oracle.speech, oracle.noise])[:, nearest])) ** 2
     mask = speech > noise if binary else np.sqrt(speech / (speech + noise + 1e-30))
     return STFT.synthesise(mask * STFT.analyse(audio[nearest]), audio.shape[1])

@@ -6,7 +6,7 @@ from typing import Any
 from arraybench.declaration import description_of
 from arraybench.errors import UserError
 from arraybench.frontends.plugins import parameters
-from arraybench.frontends.plugins.registry import FRONTENDS, LOCALIZERS, Registry
+from arraybench.frontends.plugins.registry import FRONTENDS, LOCALIZERS, RECOGNIZERS, Registry
 from arraybench.frontends.plugins.specs import Spec
 
 _TIMEOUT = 6.0
@@ -29,8 +29,19 @@ def list_frontends() -> list[Listed]:
 
 def list_localizers() -> list[Listed]:
     """The built-in localizers, the default first, and the names of the installed ones."""
-    installed = sorted(LOCALIZERS.installed().items())
-    return [*_built_in(LOCALIZERS), *(Listed(name, point.value) for name, point in installed)]
+    return _named(LOCALIZERS)
+
+
+def list_recognizers() -> list[Listed]:
+    """The HMM's two modes, the pretrained recognizers, and the names of the installed ones."""
+    fixed = Listed("fixed", "The AURORA HMM, trained once on every single channel. The default.")
+    retrained = Listed("retrained", "The AURORA HMM, trained on each front-end's own output.")
+    return [fixed, retrained, *_named(RECOGNIZERS)]
+
+
+def _named(registry: Registry) -> list[Listed]:
+    installed = sorted(registry.installed().items())
+    return [*_built_in(registry), *(Listed(name, point.value) for name, point in installed)]
 
 
 def _built_in(registry: Registry) -> list[Listed]:

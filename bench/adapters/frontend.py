@@ -47,9 +47,14 @@ class Frontend:
         """Whether it takes any audio at all, with no truth about it."""
         return self.record.source.kind != "folder" and not self.record.oracle
 
+    @property
+    def worker(self) -> str:
+        """The name of the processes that run it, if it is outside code."""
+        return str(self.spec)
+
     def task(self, function: Callable[..., Result], *arguments: Any) -> Task[Result]:
         """A call of `function(self, *arguments, watch)`, in a worker of this front-end's."""
-        return Task(partial(function, self, *arguments), None if self.key else str(self.spec))
+        return Task(partial(function, self, *arguments), None if self.key else self.worker)
 
 
 @dataclass(frozen=True, eq=False)

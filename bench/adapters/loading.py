@@ -11,8 +11,9 @@ from typing import Any
 from arraybench.arrays import Floats
 from arraybench.bench.adapters.frontend import Adapter, Frontend, Input, Output
 from arraybench.bench.adapters.programs import FolderAdapter, ProgramAdapter
+from arraybench.bench.adapters.provenance import note_opened_files
 from arraybench.bench.adapters.python import LOADING_LIMITS, PythonAdapter
-from arraybench.bench.workers.cluster import RELOCATED
+from arraybench.bench.workers.cluster import relocated
 from arraybench.bench.workers.messages import LOADING, Task, Watch, Workers
 from arraybench.frontends import Lesson, Setup
 from arraybench.frontends.plugins.plugin import Fitted, Plugin
@@ -81,7 +82,9 @@ def _describe(spec: Spec, watch: Watch) -> Frontend:
 def _adapter(named: Spec, watch: Watch) -> Adapter:
     """Each process loads it once."""
     if named not in _loaded:
-        spec = replace(named, path=RELOCATED.get(named.path, named.path)) if named.path else named
+        spec = replace(named, path=relocated(named.path))
+        if spec.path:
+            note_opened_files()
         with watch(LOADING, LOADING_LIMITS):
             if spec.path and spec.path.is_dir():
                 _loaded[named] = FolderAdapter(spec, spec.path)

@@ -1,152 +1,77 @@
 """Front-ends that are not Python: an outside program, or a folder of files enhanced elsewhere."""
 
 import json
-import re
-import shutil
-import subprocess
 import tempfile
-import time
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import Field
 
 from arraybench.arrays import Floats
 from arraybench.audio import read_audio, resample, write_audio
+from arraybench.bench.adapters.commands import Command
 from arraybench.bench.adapters.frontend import Frontend, Input, Output
-from arraybench.bench.adapters.provenance import file_source
-from arraybench.bench.results.entry import FrontendRecord, Source
+from arraybench.bench.adapters.provenance import file_source, place_of
+from arraybench.bench.results.entry import FrontendRecord
+from arraybench.bench.tracks.track import Source
 from arraybench.bench.workers.messages import Watch
 from arraybench.corpora.speech import audio_files
 from arraybench.declaration import Declaration
-from arraybench.errors import ContractError, UserError, suggestion
-from arraybench.files import read_toml
+from arraybench.errors import ContractError, UserError
 from arraybench.frontends import Setup
 from arraybench.frontends.plugins.plugin import with_length
 from arraybench.frontends.plugins.specs import Spec
-from arraybench.lists import find_file
-from arraybench.validation import Record, validating
 
-_PLACEHOLDER = re.compile(r"\{(\w+)\}")
-_FILES = {"input", "output", "list", "geometry", "setup"}
 _LENGTH_TOLERANCE = 0.3
 """Seconds. Programs drop or pad their last block."""
-_LAST_LINES = 20
-
-
-class ProgramFile(Record):
-    """The TOML file that describes a program."""
-
-    format: Literal[1] = 1
-    name: str = Field(min_length=1, max_length=200)
-    description: str = ""
-    command: tuple[str, ...] = Field(min_length=1)
-    parameters: dict[str, str | int | float] = Field(default_factory=dict)
-    sample_rate: int | None = Field(default=None, ge=8000, le=96000)
-    bits: Literal[16, 32] = 32
-    microphones: Annotated[tuple[int, ...], Field(min_length=1)] | None = None
-    max_workers: int | None = Field(default=None, ge=1)
-    training_data: str = ""
 
 
 class ProgramAdapter:
-    """Runs an argument list, never a shell, in the folder of the file that describes it."""
-
     def __init__(self, spec: Spec, path: Path) -> None:
-        with validating(path):
-            self._file = file = ProgramFile.model_validate(read_toml(path))
-        self._spec, self._folder = spec, path.absolute().parent
-        self._parameters = {key: str(value) for key, value in file.parameters.items()}
-        for key, value in spec.parameters:
-            if key not in self._parameters:
-                raise UserError(
-                    f"{path} has no parameter '{key}'. {suggestion(key, file.parameters)}"
-                )
-            self._parameters[key] = value
-        used = set(_PLACEHOLDER.findall(" ".join(file.command)))
-        self._takes_list = "list" in used
-        if self._takes_list == ({"input", "output"} <= used) or _FILES & file.parameters.keys():
-            raise UserError(
-                f"{path}: the command needs {{input}} and {{output}}, or else {{list}}."
-            )
-        program = file.command[0]
-        local = shutil.which(self._folder / program)
-        if not (executable := local or shutil.which(program)):
-            raise UserError(f"{path}: there is no program '{program}', beside it or on the PATH.")
-        self._executable = executable
-        self._declaration = Declaration(
+        self._spec, self._path, self._command = spec, path, Command(spec, path)
+
+    def describe(self) -> Frontend:
+        file, local = self._command.file, self._command.local_files()
+        declaration = Declaration(
             file.name,
             sample_rate=file.sample_rate,
             microphones=file.microphones or Declaration.microphones,
             max_workers=file.max_workers,
+        )
+        record = FrontendRecord(
+            name=file.name + self._spec.suffix,
+            description=file.description,
+            parameters=self._command.parameters,
+            source=file_source(self._spec, local, "program"),
+            sample_rate=file.sample_rate,
             training_data=file.training_data,
         )
-
-    def describe(self) -> Frontend:
-        named = (find_file(argument, self._folder) for argument in self._file.command)
-        local = {file.resolve() for file in named if file and file.is_relative_to(self._folder)}
-        record = FrontendRecord(
-            name=self._file.name + self._spec.suffix,
-            description=self._file.description,
-            parameters=self._parameters,
-            source=file_source(self._spec, local, "program"),
-            training_data=self._file.training_data,
-        )
-        files = (Path(self._spec.path or "").resolve(), *sorted(local))
-        return Frontend(self._spec, self._declaration, record, files, all_at_once=self._takes_list)
+        files = (self._path.resolve(), *sorted(local))
+        return Frontend(self._spec, declaration, record, files, self._command.takes_list)
 
     def enhance(self, inputs: Iterable[Input], setup: Setup, watch: Watch) -> Iterator[Output]:
-        for group in [inputs] if self._takes_list else ([one] for one in inputs):
+        for group in [inputs] if self._command.takes_list else ([one] for one in inputs):
             with tempfile.TemporaryDirectory(prefix="arraybench-") as scratch:
                 yield from self._run(group, setup, Path(scratch), watch)
 
     def _run(
         self, inputs: Iterable[Input], setup: Setup, scratch: Path, watch: Watch
     ) -> Iterator[Output]:
-        rate = self._file.sample_rate or setup.sample_rate
-        jobs = []
+        file, jobs, lengths = self._command.file, [], []
+        rate = file.sample_rate or setup.sample_rate
         for number, utterance in enumerate(inputs):  # Numbers, since an id tells the speaker.
-            files = scratch / f"in{number}.wav", scratch / f"out{number}.wav"
-            audio = resample(utterance.audio, setup.sample_rate, rate)
-            write_audio(files[0], audio, rate, self._file.bits)
-            jobs.append((utterance.id, utterance.audio.shape[1], *files))
-        name, _, first_input, first_output = jobs[0]
-        paths = {"input": first_input, "output": first_output, **_write_setup(scratch, setup, rate)}
-        paths["list"] = scratch / "list.txt"
-        paths["list"].write_text("".join(f"{job[2]}\t{job[3]}\n" for job in jobs), encoding="utf-8")
-
-        phrase = (
-            f"on a list of {len(jobs)} utterances" if self._takes_list else f"on utterance {name}"
-        )
-        with watch(phrase, len(jobs)):
-            seconds = self._call({key: str(path) for key, path in paths.items()})
-        speed = sum(samples for _, samples, *_ in jobs) / setup.sample_rate / seconds
-        for name, samples, _, output in jobs:
+            jobs.append((utterance.id, scratch / f"in{number}.wav", scratch / f"out{number}.wav"))
+            lengths.append(utterance.audio.shape[1])
+            write_audio(
+                jobs[-1][1], resample(utterance.audio, setup.sample_rate, rate), rate, file.bits
+            )
+        seconds = self._command.run(jobs, _write_setup(scratch, setup, rate), watch)
+        for (name, _, output), samples in zip(jobs, lengths, strict=True):
             with watch(f"on utterance {name}", 1):
                 waveform = _read_output(output, samples, setup.sample_rate)
-            yield Output([waveform], speed)
-
-    def _call(self, paths: dict[str, str]) -> float:
-        values = {**self._parameters, **paths}
-        arguments = [
-            _PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), argument)
-            for argument in self._file.command[1:]
-        ]
-        with tempfile.TemporaryFile("w+", errors="replace") as log:
-            start = time.perf_counter()
-            status = subprocess.call(
-                [self._executable, *arguments], cwd=self._folder, stdout=log, stderr=log
-            )
-            seconds = time.perf_counter() - start
-            if status:
-                log.seek(0)
-                last = "".join(deque(log, _LAST_LINES)).rstrip()
-                raise ContractError(f"the program ended with status {status}:\n{last}")
-        return seconds
+            yield Output([waveform], sum(lengths) / setup.sample_rate / seconds)
 
 
 @dataclass(frozen=True)
@@ -158,7 +83,7 @@ class FolderAdapter:
 
     def describe(self) -> Frontend:
         name = self.path.resolve().name or "folder"
-        source = Source(kind="folder", spec=name)
+        source = Source(kind="folder", spec=name, place=place_of(self.path))
         record = FrontendRecord(name=name, description="Files enhanced elsewhere.", source=source)
         return Frontend(self.spec, Declaration(name), record, all_at_once=True)
 

@@ -13,6 +13,7 @@ from arraybench.errors import choice
 from arraybench.frontends import Setup
 from arraybench.frontends.features import FEATURE_KINDS
 from arraybench.frontends.plugins.plugin import Plugin
+from arraybench.frontends.plugins.registry import FRONTENDS
 from arraybench.frontends.plugins.specs import Spec
 
 LOADING_LIMITS = 5
@@ -30,7 +31,8 @@ class PythonAdapter:
             name=declaration.name + self.spec.suffix,
             description=description_of(self.plugin.target)[:500],
             parameters={key: str(value)[:500] for key, value in self.plugin.parameters.items()},
-            source=source_of(self.spec),
+            source=source_of(self.spec, FRONTENDS),
+            sample_rate=declaration.sample_rate,
             oracle=bool(declaration.oracle),
             learns=self.plugin.learns,
             training_data=declaration.training_data[:2000],

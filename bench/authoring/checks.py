@@ -6,11 +6,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from arraybench.audio import NARROWBAND_RATE
 from arraybench.bench.adapters.frontend import Frontend, Input, Output
 from arraybench.bench.adapters.loading import Name, describe, enhance_all, fit, parse_frontends
 from arraybench.bench.adapters.probe_signals import probe_scene
 from arraybench.bench.adapters.probes import delay, measure_behaviour
+from arraybench.bench.tracks.track import Track
 from arraybench.bench.workers.messages import PluginError, Task
 from arraybench.bench.workers.pool import Pool
 from arraybench.errors import UserError
@@ -33,11 +33,12 @@ class Finding:
     detail: str = ""
 
 
-def check(frontend: Name, *, timeout: float = 20) -> list[Finding]:
+def check(frontend: Name, *, rate: int = 8000, timeout: float = 20) -> list[Finding]:
     """Try a front-end on a few seconds of made-up audio, in processes of its own."""
     spec, *others = parse_frontends([frontend])
     if others:
         raise UserError("Check one front-end at a time.")
+    rate = Track.of(rate=rate).rate
     with Pool(1, timeout) as pool:
         try:
             described = describe(spec, pool)
@@ -45,7 +46,7 @@ def check(frontend: Name, *, timeout: float = 20) -> list[Finding]:
             return [Finding("Loading", False, f"It failed {error}")]
         if described.record.source.kind == "folder":
             raise UserError("A folder has no code to check. `arraybench run` checks its files.")
-        return list(_Checker(described, pool).findings())
+        return list(_Checker(described, rate, pool).findings())
 
 
 def _made_up_lessons(setup: Setup) -> Iterator[Lesson]:
@@ -56,12 +57,12 @@ def _made_up_lessons(setup: Setup) -> Iterator[Lesson]:
 
 
 class _Checker:
-    def __init__(self, frontend: Frontend, pool: Pool) -> None:
+    def __init__(self, frontend: Frontend, rate: int, pool: Pool) -> None:
         self._frontend, self._pool = frontend, pool
         claimed = frontend.declaration.microphones
         counts = (*_USUAL_COUNTS, min(claimed), max(claimed))
         self._counts = [count for count in dict.fromkeys(counts) if count in claimed]
-        self._setup = _line(self._counts[0])
+        self._setup = _line(self._counts[0], rate)
         self._speech = Input("'digits'", *probe_scene(self._setup))
 
     def findings(self) -> Iterator[Finding]:
@@ -130,7 +131,7 @@ class _Checker:
 
     def _sizes(self) -> str:
         for count in self._counts[1:]:
-            setup = _line(count)
+            setup = _line(count, self._setup.sample_rate)
             self._outputs(Input(f"'{count} microphones'", *probe_scene(setup)), setup=setup)
         return ", ".join(map(str, sorted(self._counts))) + " microphones"
 
@@ -182,8 +183,8 @@ def _finding(name: str, measure: Callable[[], str], remedy: str) -> Finding:
         return Finding(name, False, f"It failed {error}\n{remedy}".rstrip())
 
 
-def _line(microphones: int) -> Setup:
+def _line(microphones: int, rate: int) -> Setup:
     positions = parse_layout(f"line:{microphones}:0.04")
     talker = np.array([0.4, 0, -0.25])
     aims = np.tile(talker / np.linalg.norm(talker), (microphones, 1))
-    return Setup(NARROWBAND_RATE, positions, aims, talker)
+    return Setup(rate, positions, aims, talker)

@@ -1,10 +1,11 @@
 """Cache keys. Each stage's key covers its inputs' keys, our code for it, and the libraries."""
 
 import hashlib
-from collections.abc import Iterable
 from functools import cache
 from importlib import import_module, metadata
 from pathlib import Path
+
+from arraybench.files import files_digest
 
 _LIBRARIES = (
     *("arraybench", "numpy", "scipy", "numba", "pyroomacoustics"),
@@ -29,15 +30,6 @@ def code_key(*packages: str) -> str:
     base = _folder("arraybench").glob("*.py")
     own = (path for name in packages for path in _folder(f"arraybench.{name}").rglob("*"))
     return key(versions(), files_digest([*base, *(p for p in own if p.suffix in {".py", ".npz"})]))
-
-
-def files_digest(paths: Iterable[Path]) -> str:
-    """A digest of files' names and contents, wherever they lie."""
-    digests = []
-    for path in paths:
-        with path.open("rb") as file:
-            digests.append((path.name, hashlib.file_digest(file, "sha256").hexdigest()))
-    return key(sorted(digests))
 
 
 def _folder(package: str) -> Path:

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from arraybench import bench
 from arraybench.bench.cli import options
+from arraybench.errors import UserError
 
 commands = typer.Typer()
 
@@ -17,22 +18,33 @@ def new(
     package: Annotated[
         bool, Option("--package", help="An installable package, with a test.")
     ] = False,
+    streaming: Annotated[
+        bool, Option("--streaming", help="A front-end that gets one block at a time.")
+    ] = False,
+    recognizer: Annotated[bool, Option("--recognizer", help="A recognizer instead.")] = False,
 ) -> None:
-    """Write a working front-end to start from."""
-    path = bench.new_frontend(name, package=package)
+    """Write a working front-end or recognizer to start from."""
+    if recognizer and streaming:
+        raise UserError("Only a front-end can be streaming. Leave out one of the two options.")
+    if recognizer:
+        path = bench.new_recognizer(name, package=package)
+    else:
+        path = bench.new_frontend(name, package=package, streaming=streaming)
     print(f"Wrote {path}. Edit it, then:")
     if package:
         print(f"  pip install -e ./{path}")
-    print(f"  arraybench check {path}\n  arraybench run {path}")
+    for command in ["run das --size quick --recognizer"] if recognizer else ["check", "run"]:
+        print(f"  arraybench {command} {path}")
 
 
 @commands.command()
 def check(
     frontend: Annotated[str, Argument(help="NAME, FILE.py, FILE.py:NAME or PROGRAM.toml.")],
+    rate: Annotated[int, Option(help="8000 or 16000 Hz.")] = 8000,
     timeout: options.Timeout = 20,
 ) -> None:
     """Check a front-end against the contract, and measure its speed and look-ahead."""
-    findings = bench.check(frontend, timeout=timeout)
+    findings = bench.check(frontend, rate=rate, timeout=timeout)
     for finding in findings:
         detail = finding.detail.replace("\n", "\n        ")
         verdict = "ok    " if finding.passed else "FAILED"

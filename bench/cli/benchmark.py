@@ -50,17 +50,23 @@ def run(
         Path | None, Option(help="Real multi-channel recordings, as the test set.")
     ] = None,
     recognizer: Annotated[
-        str, Option(help="fixed, or retrained on each front-end's own output.")
+        str,
+        Option(
+            help="The HMM: fixed, or retrained on each front-end's own output. Or whisper, ctc, "
+            "FILE.py, PROGRAM.toml or an installed one, as in whisper[model=openai/whisper-tiny]."
+        ),
     ] = "fixed",
     features: Annotated[
         str | None,
         Option(help="afe, mfcc, psf or phonetic.", show_default="afe, or the front-end's choice"),
     ] = None,
     channels: options.Channels = None,
+    metrics: Annotated[str, Option(help="Signal measures to add: stoi,si-sdr.")] = "",
     against: Annotated[str, Option(help="The front-end to measure the others against.")] = "mono",
     split: options.Split = "test",
     size: options.Size = "paper",
     seed: options.Seed = 0,
+    rate: options.Rate = None,
     jobs: options.Jobs = None,
     scheduler: Annotated[str | None, Option(help="A Dask scheduler's address.")] = None,
     timeout: options.Timeout = 60,
@@ -78,6 +84,8 @@ def run(
             recognizer=recognizer,
             features=features,
             channels=options.channel_numbers(channels),
+            metrics=metrics,
+            rate=rate,
             against=against,
             split=split,
             size=size,
@@ -100,10 +108,11 @@ def run(
 
 @commands.command("list")
 def list_() -> None:
-    """Show the front-ends and localizers, and their parameters."""
+    """Show the front-ends, localizers and recognizers, and their parameters."""
     for title, items in (
         ("Front-end", bench.list_frontends()),
         ("Localizer", bench.list_localizers()),
+        ("Recognizer", bench.list_recognizers()),
     ):
         rows = (
             (item.name, item.description, " ".join(f"{k}={v}" for k, v in item.parameters.items()))

@@ -8,13 +8,19 @@ from typer import Argument, Option
 
 from arraybench.errors import UserError
 
-Speech = Annotated[str, Option(help="synthetic, an4, arabic, fsdd, audiomnist, or a path.")]
+Speech = Annotated[
+    str, Option(help="synthetic, an4, arabic, fsdd, audiomnist, librispeech, or a path.")
+]
 Environment = Annotated[
     str, Option(help="car, car-seats, car-chatter, car-faults, room, or a TOML file.")
 ]
 Size = Annotated[str, Option(help="quick, paper or large.")]
 Split = Annotated[str, Option(help="test, or dev to tune on held-out training speakers.")]
 Seed = Annotated[int, Option(help="Chooses the strings, the seats and the noise.")]
+Rate = Annotated[
+    int | None,
+    Option(help="8000 or 16000 Hz.", show_default="8000, and 16000 for a pretrained recognizer"),
+]
 Jobs = Annotated[
     int | None, Option(help="Cores to use. They don't change the result.", show_default="all")
 ]

@@ -28,6 +28,10 @@ def generate(
     size: options.Size = "paper",
     seed: options.Seed = 0,
     split: options.Split = "test",
+    rate: options.Rate = None,
+    pretrained: Annotated[
+        bool, Option("--pretrained", help="Only the test set of a pretrained recognizer's track.")
+    ] = False,
     images: Annotated[
         bool, Option("--images", help="Add speech, noise and delays, except for test utterances.")
     ] = False,
@@ -43,6 +47,8 @@ def generate(
             size=size,
             seed=seed,
             split=split,
+            rate=rate,
+            pretrained=pretrained,
             images=images,
             format=format,
             jobs=jobs,

@@ -7,8 +7,9 @@ import numpy as np
 
 from arraybench.arrays import Floats
 from arraybench.bench.adapters.frontend import Frontend, Input
-from arraybench.bench.adapters.loading import enhance_all, first_signals, fit
+from arraybench.bench.adapters.loading import enhance_all, fit
 from arraybench.bench.cache.store import Cache, Item
+from arraybench.bench.evaluation import metrics
 from arraybench.bench.recognizers.hmm import HmmRecognizer, Trained
 from arraybench.bench.tracks.batches import Batch
 from arraybench.bench.workers.messages import Watch
@@ -35,10 +36,37 @@ def process(
     return [(list(map(function, output.signals)), output.speed) for output in outputs]
 
 
-def listen(frontend: Frontend, batches: Sequence[Batch], ids: Collection[str], watch: Watch) -> Any:
-    """The front-end's first signal for some utterances."""
+def waveforms(
+    frontend: Frontend, batches: Sequence[Batch], ids: Collection[str], rotate: bool, watch: Watch
+) -> list[Floats]:
+    """One signal for each utterance, or for some. With `rotate`, `mono`'s channels take turns."""
     inputs = (item for batch in batches for item in _inputs(frontend, batch, ids))
-    return first_signals(frontend, inputs, batches[0].setup.of_channels(frontend.channels), watch)
+    outputs = enhance_all(frontend, inputs, batches[0].setup.of_channels(frontend.channels), watch)
+    turns = (
+        rotate * n
+        for b in batches
+        for n, u in enumerate(b.utterances, b.start)
+        if not ids or u.id in ids
+    )
+    return [o.signals[turn % len(o.signals)] for o, turn in zip(outputs, turns, strict=True)]
+
+
+def measure(
+    frontend: Frontend, batches: Sequence[Batch], names: tuple[str, ...], watch: Watch
+) -> list[list[float]]:
+    """Each utterance's signal measures, against its speech at the microphone nearest the talker.
+
+    A channel of `mono` is held against its own speech.
+    """
+    setup = batches[0].setup.of_channels(frontend.channels)
+    outputs, results = iter(waveforms(frontend, batches, (), True, watch)), []
+    for batch in batches:
+        for turn, (_, scene) in enumerate(batch.scenes(), batch.start):
+            speech = scene.speech[_rows(frontend)]
+            is_mono = frontend.declaration.output == "channels"
+            reference = speech[turn % len(speech) if is_mono else setup.nearest_microphone]
+            results.append(metrics.measure(names, reference, next(outputs), setup.sample_rate))
+    return results
 
 
 def learn(frontend: Frontend, batches: Sequence[Batch], baseline: Trained, watch: Watch) -> Fitted:

@@ -7,10 +7,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from arraybench.bench.reports.summaries import study_tables, track_table
+from arraybench.bench.reports.summaries import metrics_table, study_tables, track_table
 from arraybench.bench.reports.tables import Table, as_html
 from arraybench.bench.results.collection import TrackResults
-from arraybench.bench.results.comparison import FIGURES, Baseline
+from arraybench.bench.results.comparison import (
+    FIGURES,
+    Baseline,
+    finite,
+    metric_change,
+    metric_mean,
+)
 from arraybench.bench.results.entry import BASELINE, Entry
 from arraybench.bench.results.studies import Study, studies
 from arraybench.bench.tracks.references import References
@@ -56,7 +62,15 @@ class Run:
     def tables(self) -> list[Table]:
         """One for each environment, and with several, how they compare."""
         between = (table for study in self._studies for table in study_tables(study))
-        return [*map(track_table, self.tracks, self._baselines), *between]
+        own = (
+            table
+            for track, baseline in zip(self.tracks, self._baselines, strict=True)
+            for table in (
+                track_table(track, baseline),
+                metrics_table([*track.entries.values()], baseline.entry),
+            )
+        )
+        return [*filter(None, own), *between]
 
     def __iter__(self) -> Iterator[Entry]:
         return iter(self.entries)
@@ -82,6 +96,10 @@ class Run:
             "look_ahead_ms": entry.behaviour.look_ahead_ms,
             "file": str(self.file(entry)),
         }
+        for name in baseline.entry.metrics or entry.metrics:
+            change = None if is_reference else metric_change(baseline.entry, entry, name)
+            keys = name, f"{name}_change", f"{name}_change_low", f"{name}_change_high"
+            record |= zip(keys, (metric_mean(entry, name), *finite(change)), strict=True)
         pairs = (pair for study in self._studies for row in study.comparisons for pair in row)
         others = {
             pair.first.track.environment: pair.record()

@@ -10,29 +10,27 @@ from arraybench import bench
 from arraybench.audio import pick_channels
 from arraybench.bench.adapters.frontend import Frontend
 from arraybench.bench.adapters.loading import Name, describe, parse_frontends
-from arraybench.bench.cache.keys import versions
 from arraybench.bench.cache.store import Cache, cache_limit
+from arraybench.bench.evaluation.entries import Method, evaluate
 from arraybench.bench.evaluation.examples import save_examples
 from arraybench.bench.evaluation.outcome import Run
 from arraybench.bench.evaluation.stages import Stages
-from arraybench.bench.recognizers.hmm import HmmRecognizer
+from arraybench.bench.recognizers.plugins import HMM_MODES, PluginRecognizer, describe_recognizer
 from arraybench.bench.results import storage
 from arraybench.bench.results.collection import TrackResults
-from arraybench.bench.results.entry import BASELINE, DEFAULT_FEATURES, OWN_FEATURES, Entry
+from arraybench.bench.results.entry import BASELINE, DEFAULT_FEATURES
 from arraybench.bench.tracks.corpus import Corpus
-from arraybench.bench.tracks.references import FILE_NAME, References
+from arraybench.bench.tracks.references import FILE_NAME
 from arraybench.bench.tracks.track import Track, TrackOptions
 from arraybench.bench.workers.cluster import Cluster
 from arraybench.bench.workers.cores import job_count
 from arraybench.bench.workers.messages import PluginError, Workers
 from arraybench.bench.workers.pool import DEFAULT_TIMEOUT, Pool
 from arraybench.corpora.environment_files import swept_environments
-from arraybench.errors import UserError, choice
-from arraybench.frontends.features import FEATURE_KINDS
+from arraybench.errors import UserError
 from arraybench.frontends.plugins.plugin import check_microphone_count
 from arraybench.frontends.plugins.specs import Spec
 from arraybench.progress import Progress, silent
-from arraybench.recognizer.scoring import ErrorCounts
 
 DEFAULT_FRONTENDS = ("das", "das-postfilter", "pdas-das")
 BOUND = "oracle-clean"
@@ -43,9 +41,10 @@ def run(
     *,
     environment: str | Path | Iterable[str | Path] = "car",
     recordings: str | Path | None = None,
-    recognizer: str = "fixed",
+    recognizer: Name = "fixed",
     features: str | None = None,
     channels: Sequence[int] | None = None,
+    metrics: str | Iterable[str] = (),
     against: Name = BASELINE,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -57,49 +56,57 @@ def run(
 ) -> Run:
     """Score `mono` and some front-ends, and write their entries and a report under `out`.
 
-    A front-end is a name, a path, or a decorated function or class. One that fails does so alone,
-    and is found in `Run.failures`. The other arguments are those of `arraybench run`.
+    A front-end is a name, a path, or a decorated function or class, and so is a recognizer. A
+    front-end that fails does so alone, and is found in `Run.failures`. The other
+    arguments are those of `arraybench run`.
     """
     defaults = [*DEFAULT_FRONTENDS, *([] if recordings else [BOUND])]
     specs = parse_frontends(_listed(frontends) or defaults)
     places = (one for place in _listed(environment) for one in swept_environments(place))
     tracks = [Track.of(place, recordings, **track) for place in dict.fromkeys(places)]
-    is_retrained = choice("recognizer", recognizer, ("fixed", "retrained")) == "retrained"
-    features = features and choice("feature kind", features, FEATURE_KINDS)
+    method = Method.of(recognizer, features, metrics)
     outcome, limit = Run(), cache_limit()
 
     with ExitStack() as stack:
-        pool = stack.enter_context(Pool(job_count(jobs), timeout))
+        # A recognizer's workers are its own, so that they keep its model between front-ends.
+        pool, judges = (stack.enter_context(Pool(job_count(jobs), timeout)) for _ in range(2))
         mono, others = describe(Spec(BASELINE), pool), _described(specs, pool, outcome)
         reference = _reference(against, [mono, *others], pool)
         others = [reference] * (reference not in [mono, *others]) + others
         pool.warm_up(Stages.__module__, "pyroomacoustics", "numba")
+        if str(recognizer).strip().lower() not in HMM_MODES:
+            method = replace(method, plugin=describe_recognizer(recognizer, judges))
+        tracks = [one.model_copy(update={"recognizer": method.record}) for one in tracks]
         corpora = [Corpus.plan(one, progress, for_recognizer=True) for one in tracks]
-        lineups = [_lineup(corpus, [mono, *others], channels) for corpus in corpora]
-        workers: Workers = pool
+        lineups = [_lineup(corpus, [mono, *others], channels, method) for corpus in corpora]
+        workers: tuple[Workers, Workers] = pool, judges
         if scheduler:
-            plugins = {
-                str(f.spec): (f.spec.path, f.files) for f in others if f.spec.path and f.files
-            }
-            workers = stack.enter_context(Cluster(scheduler, pool.jobs, timeout, plugins))
+            plugins: list[Frontend | PluginRecognizer] = [
+                *others,
+                *([method.plugin] if method.plugin else []),
+            ]
+            files = {p.worker: (p.spec.path, p.files) for p in plugins if p.spec.path and p.files}
+            cluster = stack.enter_context(Cluster(scheduler, pool.jobs, timeout, files))
+            workers = cluster, cluster
 
         for corpus, lineup in zip(corpora, lineups, strict=True):
-            stages = Stages(corpus, mono, workers, progress)
+            stages = Stages(corpus, mono, *workers, progress)
             references, scored = stages.mix(), {}
             folder = Path(out, corpus.track.folder_name(corpus.fingerprint))
             storage.save(folder / FILE_NAME, references)
             for frontend in lineup:
-                kind = DEFAULT_FEATURES if frontend is lineup[0] else features
+                is_baseline = frontend is lineup[0]
                 try:
-                    frontend = stages.fit(frontend)
-                    entry = _entry(stages, references, frontend, kind, is_retrained)
+                    own = replace(method, features=DEFAULT_FEATURES) if is_baseline else method
+                    fitted, entry = evaluate(stages, references, frontend, own)
                 except PluginError as error:
-                    outcome.failures[str(frontend.spec)] = (
-                        f"'{frontend.record.name}' failed {error}"
-                    )
+                    message = f"'{frontend.record.name}' failed {error}"
+                    if is_baseline:
+                        raise UserError(message) from None
+                    outcome.failures[str(frontend.spec)] = message
                     continue
                 storage.save(folder / entry.file_name, entry)
-                scored[folder / entry.file_name] = frontend, entry
+                scored[folder / entry.file_name] = fitted, entry
                 if frontend.record is reference.record:
                     outcome.against = entry.file_name
             entries = {file: entry for file, (_, entry) in scored.items()}
@@ -115,35 +122,6 @@ def run(
         except UserError as error:  # Such as a stray file in the folder. The entries stand.
             outcome.failures["report"] = f"There is no report. {error}"
     return outcome
-
-
-def _entry(
-    stages: Stages, references: References, frontend: Frontend, kind: str | None, retrain: bool
-) -> Entry:
-    output = frontend.declaration.output
-    features = OWN_FEATURES if output == "features" else kind or frontend.record.features
-    retrain = output == "features" or (retrain and output == "waveform")
-    recognizer = HmmRecognizer(stages.corpus.track.rate, features)
-    # The fixed recognizer hears every channel, so that all sub-arrays meet the same one.
-    prepared = stages.prepare(recognizer, frontend if retrain else stages.mono)
-    hypotheses, speed = stages.transcribe(frontend, recognizer, prepared)
-    speakers = references.speaker_counts(hypotheses)
-    return Entry(
-        frontend=frontend.record,
-        track=references.track,
-        fingerprint=references.fingerprint,
-        utterances_digest=references.utterances_digest,
-        behaviour=stages.probe(frontend),
-        recognizer="retrained" if retrain else "fixed",
-        features=features,
-        channels=frontend.channels,
-        versions=versions(),
-        speed=speed,
-        left_out_of_training=prepared["left_out"],
-        counts=sum(speakers.values(), ErrorCounts()),
-        speakers=speakers,
-        hypotheses=hypotheses,
-    ).with_references(references)
 
 
 def _listed(given: Any) -> list[Any]:
@@ -173,13 +151,20 @@ def _reference(against: Name, frontends: list[Frontend], pool: Pool) -> Frontend
 
 
 def _lineup(
-    corpus: Corpus, frontends: list[Frontend], channels: Sequence[int] | None
+    corpus: Corpus, frontends: list[Frontend], channels: Sequence[int] | None, method: Method
 ) -> list[Frontend]:
     """The front-ends on the chosen microphones, if all of them can run there."""
+    if corpus.track.recordings and method.metrics:
+        raise UserError("--metrics needs the noise-free speech, and recordings hold no truth.")
     count = len(corpus.setup.positions)
     picked = pick_channels(channels, count, "--channels: the array")
     for frontend in frontends:
         check_microphone_count(frontend.declaration, len(picked))
+        if method.plugin and (frontend.record.learns or frontend.declaration.output == "features"):
+            raise UserError(
+                f"'{frontend.spec}' returns features or learns from the HMM, so only the HMM can "
+                "judge it."
+            )
         if corpus.track.recordings and frontend.record.oracle:
             raise UserError(f"'{frontend.spec}' is an oracle, and recordings hold no truth.")
     return [

@@ -6,14 +6,18 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeVar
 
+import numpy as np
+
 from arraybench.arrays import Floats
 from arraybench.bench.adapters.frontend import Frontend
 from arraybench.bench.adapters.probes import measure_behaviour
 from arraybench.bench.cache.keys import code_key, key
 from arraybench.bench.cache.store import Cache, Item
 from arraybench.bench.evaluation import audio
+from arraybench.bench.evaluation.transcription import transcribe
 from arraybench.bench.recognizers.hmm import HmmRecognizer
 from arraybench.bench.recognizers.interface import Recognizer
+from arraybench.bench.recognizers.plugins import PluginRecognizer
 from arraybench.bench.results.entry import Behaviour
 from arraybench.bench.tracks.batches import Batch
 from arraybench.bench.tracks.corpus import Corpus
@@ -34,6 +38,8 @@ class Stages:
     mono: Frontend
     """On all microphones."""
     workers: Workers
+    judges: Workers
+    """Those of a recognizer plugin."""
     progress: Progress
     _done: dict[str, Item] = field(default_factory=dict)
     """So that no stage runs twice where the cache cannot be written."""
@@ -91,11 +97,20 @@ class Stages:
             lambda: Item(self._process("Decoding", frontend, batches, words)),
         )
         transcripts, speeds = zip(*item.facts, strict=True)
-        ids = [utterance.id for batch in batches for utterance in batch.utterances]
-        hypotheses = (dict(zip(ids, one, strict=True)) for one in zip(*transcripts, strict=True))
-        # The median leaves out first calls, which compile and load.
-        speed = None if None in speeds else float(f"{statistics.median(speeds):.3g}")
-        return tuple(hypotheses), speed
+        by_signal = (zip(self._ids, one, strict=True) for one in zip(*transcripts, strict=True))
+        return tuple(map(dict, by_signal)), _speed(speeds)
+
+    def transcribe_by_plugin(
+        self, frontend: Frontend, recognizer: PluginRecognizer
+    ) -> tuple[tuple[dict[str, str], ...], float | None]:
+        """The same, by a plugin, whose cache key is each waveform. `mono`'s channels take turns."""
+        name, batches = frontend.record.name, self.corpus.test
+        outputs = self._process("Enhancing with", frontend, batches, np.asarray)
+        pairs = zip(self._ids, outputs, strict=True)
+        heard = [(one, signals[n % len(signals)]) for n, (one, (signals, _)) in enumerate(pairs)]
+        report = partial(self.progress, f"Recognizing {name}")
+        words = transcribe(recognizer, heard, self.corpus.track.rate, self.judges, report)
+        return (words,), _speed([speed for _, speed in outputs])
 
     def probe(self, frontend: Frontend) -> Behaviour:
         """Measure the look-ahead and the beam pattern."""
@@ -113,18 +128,32 @@ class Stages:
         item = self._cached(self.corpus.training, ["probe", frontend.key], compute)
         return Behaviour.model_validate(item.facts)
 
+    def measure(self, frontend: Frontend, names: tuple[str, ...]) -> dict[str, list[float]]:
+        """Each signal measure of each test utterance."""
+        if not names or frontend.declaration.output == "features":
+            return {}
+        rows = self._cached(
+            (*self.corpus.test, *self.corpus.training),
+            ["measure", frontend.key, *names],
+            lambda: Item(self._over("Measuring", frontend, self.corpus.test, audio.measure, names)),
+        ).facts
+        return {name: [row[column] for row in rows] for column, name in enumerate(names)}
+
     def listen(self, frontend: Frontend, ids: Sequence[str]) -> dict[str, Floats]:
         """What a front-end makes of some test utterances, for the report."""
-        ids = sorted(set(ids))
-        batches = [
-            batch for batch in self.corpus.test if any(u.id in ids for u in batch.utterances)
-        ]
+        ids, rotate = sorted(set(ids)), bool(self.corpus.track.recognizer)
+        batches = [b for b in self.corpus.test if any(u.id in ids for u in b.utterances)]
+        task = frontend.task(audio.waveforms, batches, ids, rotate)
         item = self._cached(
             (*batches, *self.corpus.training),
-            ["listen", frontend.key, *ids],
-            lambda: Item(None, *self.workers.map([frontend.task(audio.listen, batches, ids)])),
+            ["listen", frontend.key, str(rotate), *ids],
+            lambda: Item(None, *self.workers.map([task])),
         )
         return dict(zip(ids, item.arrays, strict=True))
+
+    @property
+    def _ids(self) -> list[str]:
+        return [utterance.id for batch in self.corpus.test for utterance in batch.utterances]
 
     def _cached(
         self, batches: Sequence[Batch], parts: list[str | None], compute: Callable[[], Item]
@@ -144,12 +173,21 @@ class Stages:
         batches: Sequence[Batch],
         function: Callable[..., Result],
     ) -> list[tuple[list[Result], float | None]]:
+        return self._over(verb, frontend, batches, audio.process, function)
+
+    def _over(
+        self,
+        verb: str,
+        frontend: Frontend,
+        batches: Sequence[Batch],
+        work: Callable[..., list[Result]],
+        argument: object,
+    ) -> list[Result]:
+        """A function of `audio` on all batches. It gives a result for each utterance."""
         groups = [batches] if frontend.all_at_once else [[batch] for batch in batches]
-        tasks = [frontend.task(audio.process, group, function) for group in groups]
-        most = frontend.declaration.max_workers
-        return [
-            x for some in self._map(f"{verb} {frontend.record.name}", tasks, most) for x in some
-        ]
+        tasks = [frontend.task(work, group, argument) for group in groups]
+        title, most = f"{verb} {frontend.record.name}", frontend.declaration.max_workers
+        return [result for results in self._map(title, tasks, most) for result in results]
 
     def _map(self, title: str, tasks: list[Task[Result]], most: int | None = None) -> list[Result]:
         results: list[Result] = []
@@ -158,3 +196,9 @@ class Stages:
             results.append(result)
             self.progress(title, len(results), len(tasks))
         return results
+
+
+def _speed(speeds: Sequence[float | None]) -> float | None:
+    """The median leaves out first calls, which compile and load."""
+    known = [speed for speed in speeds if speed]
+    return float(f"{statistics.median(known):.3g}") if known else None

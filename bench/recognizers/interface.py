@@ -1,4 +1,7 @@
-"""What a run needs of a recognizer: prepare for a track, then turn a waveform into words."""
+"""A recognizer that learns: prepare for a track, then turn a waveform into words.
+
+A plugin in `plugins.py` needs no preparing, and runs in workers of its own.
+"""
 
 from collections.abc import Callable
 from typing import Any, Protocol

@@ -44,5 +44,5 @@ def environment_figure(inspection: Inspection) -> Figure:
             axes.legend()
         if len(inspection.positions) > 1:
             curves = {noise.name: mean_over_pairs(noise.coherence).tolist() for noise in noises}
-            draw_coherence(coherence, inspection.positions, curves)
+            draw_coherence(coherence, inspection.positions, curves, RATE)
     return figure

@@ -65,7 +65,7 @@ class Section:
         if split_intervals:
             yield "Rank best", str(rank.best) if rank else ""
             yield "Rank worst", str(rank.worst) if rank else ""
-        yield "Front-end", entry.title
+        yield "Front-end", entry.title + entry.rate_note
         yield from figure("WER", standing.wer)
         yield "INS", f"{standing.insertions:.1f}"
         yield "DEL", f"{standing.deletions:.1f}"

@@ -1,8 +1,9 @@
 """The report: one HTML file that needs nothing else, and its tables and figures as files."""
 
 import base64
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from matplotlib.figure import Figure
 
 from arraybench.audio import read_audio
 from arraybench.bench.reports import signal_figures, tables
+from arraybench.bench.reports.judges import judge_tables
 from arraybench.bench.reports.leaderboard import (
     LOMBARD,
     METHOD,
@@ -20,10 +22,10 @@ from arraybench.bench.reports.leaderboard import (
 )
 from arraybench.bench.reports.plotting import FORMATS, rendered, save_figure
 from arraybench.bench.reports.result_figures import ResultFigures
-from arraybench.bench.reports.summaries import papers_table, snr_table, study_tables
+from arraybench.bench.reports.summaries import metrics_table, papers_table, snr_table, study_tables
 from arraybench.bench.results import storage
 from arraybench.bench.results.collection import TrackResults, by_track, load_entry
-from arraybench.bench.results.entry import DIVISIONS, Entry
+from arraybench.bench.results.entry import DIVISIONS, METRIC_TITLES, Entry
 from arraybench.bench.results.examples import INDEX, Clip, Examples
 from arraybench.bench.results.ranking import REAL_TIME_MS, Board
 from arraybench.bench.results.studies import studies
@@ -61,10 +63,13 @@ def report(
     sections = [*(s for place in folders for s in leaderboard(place)), *map(track_section, entries)]
     parts = []
     local = [section.tracks[0] for section in sections if section.reproduced is None]
-    between = [table for study in studies(local) for table in study_tables(study)]
-    for number, table in enumerate(between if export else (), start=1):
-        for suffix, write in tables.FORMATS.items():
-            write_text(Path(export or "", f"environments-{number}.{suffix}"), write(table, True))
+    between = {
+        "environments": [table for study in studies(local) for table in study_tables(study)],
+        "recognizers": list(judge_tables([s.tracks[0] for s in sections if len(s.tracks) == 1])),
+    }
+    for (topic, some), (suffix, write) in product(between.items(), tables.FORMATS.items()):
+        for number, table in enumerate(some if export else (), start=1):
+            write_text(Path(export or "", f"{topic}-{number}.{suffix}"), write(table, True))
     for done, section in enumerate(sections):
         progress("Drawing the report", done, len(sections))
         further = list(_further_tables(section))
@@ -144,7 +149,7 @@ def _plates(section: Section) -> Iterator[_Plate]:
 
 def _board_plates(section: Section, board: Board) -> Iterator[tuple[str, str, Figure | None]]:
     figures = ResultFigures(board, section.tracks[0].references)
-    drawings = {
+    drawings: dict[str, tuple[str, Callable[[], Figure | None]]] = {
         "reductions": (
             "Reductions with their 95 % intervals. A filled point differs significantly from mono.",
             figures.reductions,
@@ -160,6 +165,10 @@ def _board_plates(section: Section, board: Board) -> Iterator[tuple[str, str, Fi
             "wer-by-situation": ("WER in each situation.", figures.by_situation),
             "wer-by-speaker": ("WER of each speaker.", figures.by_speaker),
             "confusions": (f"The errors of {figures.best.title}.", figures.confusions),
+            **{
+                f"wer-by-{name}": (f"WER against {title}.", partial(figures.by_metric, name))
+                for name, title in METRIC_TITLES.items()
+            },
             "costs": ("WER against look-ahead and computing time.", figures.costs),
         }
     for name, (caption, draw) in drawings.items():
@@ -175,6 +184,8 @@ def _further_tables(section: Section) -> Iterator[tuple[str, str, tables.Table]]
     entries = list({id(standing.entry): standing.entry for standing in standings}.values())
     if table := snr_table(entries, track.references):
         yield "wer-by-snr", "In a simulated cabin, SNRs are the reference microphone's.", table
+    if (mono := track.baseline(entries[0])) and (table := metrics_table(entries, mono)):
+        yield "metrics", "Each front-end's delay and gain are taken out first.", table
     if table := papers_table(track):
         note = "Table 2 of Höge et al. is on other data: German digits from AURORA 3, in their car."
         yield "paper", f"{note} Compare the pattern, not the figures.", table
@@ -189,12 +200,12 @@ def _examples(track: TrackResults) -> Iterator[dict[str, object]]:
 
 
 def _clip(clip: Clip, said: str, folder: Path) -> dict[str, object]:
-    audio, _ = read_audio(folder / clip.audio)
+    audio, rate = read_audio(folder / clip.audio)
     return {
         "frontend": clip.frontend,
         "pairs": align(said.split(), clip.words.split()),
         "audio": _data_url("audio/wav", (folder / clip.audio).read_bytes()),
-        "spectrogram": _data_url("image/png", signal_figures.spectrogram_png(audio[0])),
+        "spectrogram": _data_url("image/png", signal_figures.spectrogram_png(audio[0], rate)),
     }
 
 

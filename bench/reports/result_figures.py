@@ -18,6 +18,8 @@ from arraybench.bench.reports.plotting import (
     styled_figure,
 )
 from arraybench.bench.reports.summaries import BAND_DB
+from arraybench.bench.results.comparison import metric_mean
+from arraybench.bench.results.entry import METRIC_TITLES
 from arraybench.bench.results.ranking import REAL_TIME_MS, Board, Standing
 from arraybench.bench.tracks.references import Reference, References
 from arraybench.corpora.speech import DIGITS
@@ -156,6 +158,20 @@ class ResultFigures:
             plain_log_ticks(right)
             names = [short(standing.entry.title) for standing in standings]
             figure.legend(right.lines, names, loc="outside lower center", ncols=2)
+        return figure
+
+    def by_metric(self, name: str) -> Figure | None:
+        """Whether a signal measure orders the front-ends as the WER does."""
+        means = ((s, metric_mean(s.entry, name)) for s in self._board.standings if s.rank)
+        points = [(standing, mean) for standing, mean in means if mean is not None][:_MOST_POINTS]
+        if len(points) < 2:
+            return None
+        with styled_figure(height=3.2 + 0.17 * (len(points) // 2)) as figure:
+            axes, (standings, places) = figure.subplots(), zip(*points, strict=True)
+            self._points(axes, standings, places)
+            axes.set(xlabel=METRIC_TITLES[name], ylabel=_WER)
+            names = [short(standing.entry.title) for standing in standings]
+            figure.legend(axes.lines, names, loc="outside lower center", ncols=2)
         return figure
 
     @cached_property

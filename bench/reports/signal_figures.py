@@ -51,18 +51,25 @@ def noise_coherence(references: References) -> Figure | None:
         return None
     with styled_figure(height=2.6) as figure:
         positions = np.array(references.microphones)
-        draw_coherence(figure.subplots(), positions, {"this corpus": references.noise_coherence})
+        draw_coherence(
+            figure.subplots(),
+            positions,
+            {"this corpus": references.noise_coherence},
+            references.track.rate,
+        )
     return figure
 
 
-def draw_coherence(axes: Axes, positions: Floats, curves: Mapping[str, Sequence[float]]) -> None:
-    """Mean real coherences from 0 to 4 kHz, against a diffuse field's."""
-    frequencies = np.linspace(0, 4000, 200)
+def draw_coherence(
+    axes: Axes, positions: Floats, curves: Mapping[str, Sequence[float]], rate: int
+) -> None:
+    """Mean real coherences up to half the sample rate, against a diffuse field's."""
+    frequencies = np.linspace(0, rate / 2, 200)
     theory = mean_over_pairs(diffuse_coherence(positions, frequencies))
     axes.plot(frequencies, theory, "--", label="diffuse field")
     for name, curve in curves.items():
-        axes.plot(np.linspace(0, 4000, len(curve)), curve, label=short(name))
-    axes.set(xlabel="Frequency (Hz)", ylabel="Mean real coherence", xlim=(0, 4000))
+        axes.plot(np.linspace(0, rate / 2, len(curve)), curve, label=short(name))
+    axes.set(xlabel="Frequency (Hz)", ylabel="Mean real coherence", xlim=(0, rate / 2))
     axes.grid()
     axes.legend()
 
@@ -86,9 +93,9 @@ def beam_patterns(patterns: Mapping[str, BeamPattern]) -> Figure | None:
     return figure
 
 
-def spectrogram_png(waveform: Floats) -> bytes:
-    """A bare picture: time runs to the right, 0 to 4 kHz upwards, over 65 dB."""
-    decibels = 20 * np.log10(abs(Stft(160, 256).analyse(waveform)) + 1e-9)
+def spectrogram_png(waveform: Floats, rate: int) -> bytes:
+    """A bare picture: time runs to the right, frequency upwards, over 65 dB."""
+    decibels = 20 * np.log10(abs(Stft(160, 256).at(rate).analyse(waveform)) + 1e-9)
     content = io.BytesIO()
     top = decibels.max()
     imsave(content, decibels.T, top - 65, top, "magma", "png", "lower")

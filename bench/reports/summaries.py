@@ -5,8 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 
 from arraybench.bench.reports.tables import Table
 from arraybench.bench.results.collection import TrackResults, best_microphone
-from arraybench.bench.results.comparison import Baseline, Comparison, with_interval
-from arraybench.bench.results.entry import Entry
+from arraybench.bench.results.comparison import (
+    Baseline,
+    Comparison,
+    metric_change,
+    metric_mean,
+    with_interval,
+)
+from arraybench.bench.results.entry import METRIC_TITLES, Entry
 from arraybench.bench.results.studies import Study
 from arraybench.bench.tracks.references import References
 from arraybench.recognizer.scoring import ErrorCounts
@@ -28,6 +34,26 @@ def track_table(track: TrackResults, reference: Baseline) -> Table:
         rows.append((_name(entry), *_rates(entry.counts), *_compared(comparison)))
     title = f"{track.references.track}. Against {reference.entry.title}:"
     return Table(title, ("Front-end", "WER", "INS", "DEL", *_COMPARED), rows, frozenset({0, 6}))
+
+
+def metrics_table(entries: Sequence[Entry], reference: Entry) -> Table | None:
+    """The signal measures beside the WER, and how far each is from the reference entry's."""
+    names = [name for name in METRIC_TITLES if any(name in entry.metrics for entry in entries)]
+
+    def cells(entry: Entry, name: str) -> tuple[str, str]:
+        mean, digits = metric_mean(entry, name), 3 if name == "stoi" else 1
+        change = None if entry is reference else metric_change(reference, entry, name)
+        return "" if mean is None else f"{mean:z.{digits}f}", with_interval(change, digits=digits)
+
+    rows: list[tuple[str, ...]] = [
+        (_name(entry), _rates(entry.counts)[0], *(c for name in names for c in cells(entry, name)))
+        for entry in entries
+    ]
+    header = "Front-end", "WER", *(x for name in names for x in (METRIC_TITLES[name], "Change"))
+    title = (
+        f"Signal measures against the noise-free speech, and their change from {reference.title}:"
+    )
+    return Table(title, header, rows) if names else None
 
 
 def study_tables(study: Study) -> Iterator[Table]:
@@ -78,7 +104,7 @@ def snr_table(entries: Sequence[Entry], references: References) -> Table | None:
 def papers_table(track: TrackResults) -> Table | None:
     """The paper's three systems on our utterances in its range of SNRs, beside its own figures."""
     ours = {entry.title: entry for entry in track.entries.values()}
-    names = _in_papers_range(track.references)
+    names = [] if track.references.track.recognizer else _in_papers_range(track.references)
     rows = [
         (name, *_rates(_totals(ours[name], track.references)(names)), *map(str, theirs))
         for name, theirs in _PAPERS_TABLE.items()
@@ -100,7 +126,7 @@ def _totals(entry: Entry, references: References) -> Callable[[list[str]], Error
 
 
 def _name(entry: Entry) -> str:
-    return entry.title + (" (bound)" if entry.frontend.oracle else "")
+    return entry.title + entry.rate_note + (" (bound)" if entry.frontend.oracle else "")
 
 
 def _rates(counts: ErrorCounts) -> list[str]:

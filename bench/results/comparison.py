@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -37,7 +37,7 @@ class Comparison:
 
     def record(self) -> dict[str, Any]:
         """The figures under their JSON keys. One that does not apply, or is open, is None."""
-        numbers = (*_finite(self.reduction), *_finite(self.gain_db), self.p_value)
+        numbers = (*finite(self.reduction), *finite(self.gain_db), self.p_value)
         return dict(zip(FIGURES, (*numbers, self.verdict), strict=True))
 
     def cells(self) -> tuple[str, str, str]:
@@ -67,7 +67,9 @@ class Comparison:
 
     def _name(self, entry: Entry) -> str:
         elsewhere = self.first.fingerprint != self.second.fingerprint
-        return entry.title + (f" in {entry.track.environment}" if elsewhere else "")
+        at_other_rate = self.first.track.rate != self.second.track.rate
+        place = f" in {entry.track.environment}" if elsewhere else ""
+        return entry.title + (f"{place} at {entry.track.rate} Hz" if at_other_rate else place)
 
 
 class Baseline:
@@ -92,6 +94,29 @@ class Baseline:
         )
 
 
+def metric_mean(entry: Entry, name: str) -> float | None:
+    """Over the utterances on which a signal measure is defined."""
+    return float(means.whole) if (means := _metric_means(entry, name)) else None
+
+
+def metric_change(baseline: Entry, entry: Entry, name: str) -> Estimate | None:
+    """By how much a signal measure is higher than the baseline's, paired by speaker."""
+    first, second = _metric_means(baseline, name), _metric_means(entry, name)
+    if not first or not second:
+        return None
+    test = PairedTest.of(first, second)
+    change, margin = float(test.difference), float(test.margin)
+    return Estimate(change, change - margin, change + margin)
+
+
+def _metric_means(entry: Entry, name: str) -> Rates | None:
+    speakers = entry.metrics.get(name, {})
+    sums, counts = np.array([speakers[key] for key in sorted(speakers)]).reshape(-1, 2).T
+    if not counts.any():
+        return None
+    return replace(Rates.of(sorted(speakers), sums / 100, counts), one_error=np.zeros(()))
+
+
 def rates_of(entries: Sequence[Entry]) -> Rates:
     """Of a system with an entry for each of some tracks."""
 
@@ -102,10 +127,10 @@ def rates_of(entries: Sequence[Entry]) -> Rates:
     return Rates.mean([of_track(entry) for entry in entries])
 
 
-def with_interval(estimate: Estimate | None, unit: str = "") -> str:
+def with_interval(estimate: Estimate | None, unit: str = "", digits: int = 1) -> str:
     if estimate is None:
         return ""
-    value, low, high = (f"{number:z.1f}" for number in vars(estimate).values())
+    value, low, high = (f"{number:z.{digits}f}" for number in vars(estimate).values())
     if math.isinf(estimate.value):
         return f"more than {low}{unit}" if estimate.value > 0 else f"less than {high}{unit}"
     if math.isinf(estimate.low):
@@ -131,6 +156,6 @@ def _curve(entry: Entry) -> Rates | None:
     return shifted_rates(_speakers(entry), speaker, snrs, words, errors)
 
 
-def _finite(estimate: Estimate | None) -> list[float | None]:
+def finite(estimate: Estimate | None) -> list[float | None]:
     numbers = vars(estimate).values() if estimate else [math.inf] * 3
     return [number if math.isfinite(number) else None for number in numbers]

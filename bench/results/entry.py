@@ -6,34 +6,22 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from arraybench.bench.tracks.references import References
-from arraybench.bench.tracks.track import Digest, Text, Track, slug
+from arraybench.bench.tracks.track import Digest, Source, Text, Track, slug
 from arraybench.recognizer.scoring import ErrorCounts
 from arraybench.validation import Record
 
 BASELINE = "mono"
 DEFAULT_FEATURES = "afe"
 OWN_FEATURES = "own"
+NO_FEATURES = "none"
+"""A pretrained recognizer takes the waveform itself."""
+METRIC_TITLES = {"stoi": "STOI", "si_sdr": "SI-SDR (dB)"}
 DIVISIONS = {
     "fixed": "Waveforms through the same recognizer",
     "retrained": "Other features or a retrained recognizer",
     "learning": "Front-ends that learn from transcripts",
 }
 """Entries are ranked within their division only."""
-
-
-class Source(Record):
-    """Where a front-end's code is."""
-
-    kind: Literal["built-in", "package", "file", "program", "folder", "object"]
-    spec: Text = Field(description="What names it to `run`, from the top of its repository.")
-    digest: Digest | None = None
-    package: Text | None = Field(default=None, description="The installed package and its version.")
-    repository: Text | None = None
-    commit: Text | None = None
-
-    @property
-    def can_be_rerun(self) -> bool:
-        return self.kind not in {"folder", "object"}
 
 
 class FrontendRecord(Record):
@@ -43,6 +31,7 @@ class FrontendRecord(Record):
     description: Text = ""
     parameters: dict[str, Text] = Field(default_factory=dict)
     source: Source
+    sample_rate: int | None = Field(default=None, description="The one that it works at, if any.")
     oracle: bool = Field(default=False, description="It knows the truth: a bound, not ranked.")
     learns: bool = Field(default=False, description="It learns from the track's transcripts.")
     training_data: Text = ""
@@ -91,6 +80,10 @@ class Entry(Record):
     left_out_of_training: int = Field(ge=0, description="Utterances shorter than their models.")
     counts: ErrorCounts
     speakers: dict[str, ErrorCounts] = Field(min_length=1)
+    metrics: dict[str, dict[str, tuple[float, int]]] = Field(
+        default_factory=dict,
+        description="For each signal measure and speaker: its sum, and over how many utterances.",
+    )
     hypotheses: tuple[dict[str, str], ...] = Field(
         description="The recognized words of each utterance id. For `mono`, once per channel."
     )
@@ -119,12 +112,12 @@ class Entry(Record):
     @property
     def is_baseline(self) -> bool:
         """Whether reductions are measured against it."""
-        return self.is_mono and self.features == DEFAULT_FEATURES
+        return self.is_mono and self._has_standard_features
 
     @property
     def name(self) -> str:
         """The front-end's, with the features where they are not those that it is made for."""
-        usual = self.features in {self.frontend.features, OWN_FEATURES}
+        usual = self.features in {self.frontend.features, OWN_FEATURES, NO_FEATURES}
         return self.frontend.name + ("" if usual else f" + {self.features}")
 
     @property
@@ -132,8 +125,9 @@ class Entry(Record):
         """Its name, with the features wherever they are not those of the baseline."""
         if self.features == OWN_FEATURES:
             return f"{self.frontend.name} + own features"
-        is_standard = self.features == DEFAULT_FEATURES
-        return self.name if is_standard else f"{self.frontend.name} + {self.features}"
+        return (
+            self.name if self._has_standard_features else f"{self.frontend.name} + {self.features}"
+        )
 
     @property
     def title(self) -> str:
@@ -149,7 +143,17 @@ class Entry(Record):
     def division(self) -> str:
         if self.frontend.learns:
             return "learning"
-        return self.recognizer if self.features == DEFAULT_FEATURES else "retrained"
+        return self.recognizer if self._has_standard_features else "retrained"
+
+    @property
+    def rate_note(self) -> str:
+        """For a table, where the front-end works at another rate than the track."""
+        rate = self.frontend.sample_rate or self.track.rate
+        return f" (at {rate / 1000:g} kHz)" if rate != self.track.rate else ""
+
+    @property
+    def _has_standard_features(self) -> bool:
+        return self.features in {DEFAULT_FEATURES, NO_FEATURES}
 
     @property
     def system(self) -> tuple[str, str | None]:
@@ -167,5 +171,6 @@ class Entry(Record):
         source = self.frontend.source
         if source.kind != "built-in" or words[0] != self.name or words[0] == "references":
             identity = f"{self.name} {source.spec} {source.repository}"
+            identity += f" {source.place}" if source.place else ""
             words.append(hashlib.sha256(identity.encode()).hexdigest()[:6])
         return "-".join(filter(None, words)) + ".json"

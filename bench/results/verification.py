@@ -53,10 +53,11 @@ def verify(place: str | Path = "results") -> list[Verdict]:
 
 def check_entry(entry: Entry, references: References) -> None:
     """Refuse an entry whose counts don't follow from its hypotheses."""
-    theirs = entry.track, entry.fingerprint, entry.utterances_digest
-    if theirs != (references.track, references.fingerprint, references.utterances_digest):
+    theirs = str(entry.track), entry.fingerprint, entry.utterances_digest
+    if theirs != (str(references.track), references.fingerprint, references.utterances_digest):
         raise UserError(f"It is not from the corpus of {references.track}.")
-    streams = len(entry.channels or references.microphones) if entry.is_mono else 1
+    is_pooled = entry.is_mono and not entry.track.recognizer
+    streams = len(entry.channels or references.microphones) if is_pooled else 1
     if len(entry.hypotheses) != streams:
         raise UserError(f"It has {len(entry.hypotheses)} sets of hypotheses, not {streams}.")
     speakers = references.speaker_counts(entry.hypotheses)

@@ -52,7 +52,7 @@ def submit(
 def _official_folder(entry: Entry, results: Path) -> Path:
     tracks = official_tracks(results)
     for name, official in tracks.items():
-        if official.track == entry.track:
+        if str(official.track) == str(entry.track):
             if official.fingerprint != entry.fingerprint:
                 raise UserError(
                     f"The entry's corpus is not the official one of {entry.track}. Run it again "

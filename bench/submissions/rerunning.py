@@ -8,7 +8,7 @@ from arraybench.bench.evaluation.outcome import Run
 from arraybench.bench.evaluation.runner import run
 from arraybench.bench.reports.leaderboard import write_leaderboard
 from arraybench.bench.results import storage
-from arraybench.bench.results.entry import BASELINE, OWN_FEATURES, Entry
+from arraybench.bench.results.entry import BASELINE, NO_FEATURES, OWN_FEATURES, Entry
 from arraybench.bench.results.official import (
     is_official,
     mark_reproduced,
@@ -89,7 +89,9 @@ def run_built_ins(
 def _run(
     frontends: list[str], track: Track, jobs: int | None, progress: Progress, **options: Any
 ) -> Run:
-    options |= track.model_dump(include={"speech", "environment", "size", "seed", "split"})
+    options |= track.model_dump(include={"speech", "environment", "size", "seed", "split", "rate"})
+    if track.recognizer:
+        options["recognizer"] = track.recognizer.source.spec
     with tempfile.TemporaryDirectory() as scratch:
         outcome = run(frontends, out=scratch, report=False, jobs=jobs, progress=progress, **options)
     if outcome.failures:
@@ -117,7 +119,7 @@ def _reproduce(entry: Entry, checkout: Path, jobs: int | None, progress: Progres
         jobs,
         progress,
         recognizer=entry.recognizer,
-        features=None if entry.features == OWN_FEATURES else entry.features,
+        features=None if entry.features in {OWN_FEATURES, NO_FEATURES} else entry.features,
         channels=entry.channels,
     ).entries[-1]
 

@@ -28,6 +28,8 @@ class Batch:
     setup: Setup
     seed: int
     utterances: tuple[Utterance, ...]
+    start: int
+    """How many utterances of its set come before it."""
 
     def scenes(self, ids: Collection[str] = ()) -> Iterator[tuple[Utterance, Scene]]:
         """Of all utterances, or of those with some ids."""

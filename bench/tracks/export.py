@@ -26,6 +26,7 @@ def generate(
     folder: str | Path,
     *,
     environment: str | Path = "car",
+    pretrained: bool = False,
     images: bool = False,
     format: str = "wav",
     jobs: int | None = None,
@@ -35,9 +36,10 @@ def generate(
     """Write a track's utterances into a new folder, and give their number.
 
     `images` adds the speech, the noise and the true delays of all but test utterances.
+    `pretrained` writes the test set alone, as a pretrained recognizer would get it.
     """
     folder, format = Path(folder).absolute(), choice("format", format, ("wav", "kaldi", "htk"))
-    corpus = Corpus.plan(Track.of(environment, **track), progress)
+    corpus = Corpus.plan(Track.of(environment, **track), progress, pretrained=pretrained)
     stamp = f"{corpus.track}, as {format}\nFingerprint: {corpus.fingerprint}\n"
     # The same call may resume. Anything else would mix two corpora, or overwrite a user's files.
     is_ours = (folder / _STAMP).is_file() and read_text(folder / _STAMP) == stamp

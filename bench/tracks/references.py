@@ -41,7 +41,7 @@ class References(Record):
     microphones: tuple[Point, ...]
     talker: Point
     noise_coherence: tuple[float, ...] = ()
-    """Its real part from 0 to 4 kHz, averaged over the pairs of microphones."""
+    """Its real part up to half the sample rate, averaged over the pairs of microphones."""
     utterances: dict[str, Reference] = Field(min_length=1)
 
     @property

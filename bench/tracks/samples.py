@@ -8,7 +8,7 @@ from typing import Unpack
 from arraybench.arrays import Floats
 from arraybench.bench.tracks.corpus import Corpus
 from arraybench.bench.tracks.track import Track, TrackOptions
-from arraybench.errors import choice
+from arraybench.errors import UserError, choice
 from arraybench.frontends import Setup
 from arraybench.transcripts import Words
 
@@ -37,6 +37,8 @@ def samples(
     """
     part = choice("part", part, ("train", "dev"))
     corpus = Corpus.plan(Track.of(environment, **track).model_copy(update={"split": "dev"}))
+    if part == "train" and not corpus.training:
+        raise UserError(f"'{corpus.track.speech}' has no training set. Take its part 'dev'.")
     return (
         Sample(u.id, u.speaker, u.words, s.mixture, s.speech, s.noise, s.delays, corpus.setup)
         for batch in (corpus.training if part == "train" else corpus.test)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, TypedDict
 
 from pydantic import AfterValidator, Field
 
-from arraybench.errors import choice
+from arraybench.errors import UserError, choice
 from arraybench.validation import Record
 
 PROTOCOL = 2
@@ -27,6 +27,38 @@ NameOrPath = Annotated[str, Field(max_length=4096), AfterValidator(printable)]
 Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 
 
+class Source(Record):
+    """Where a plugin's code is."""
+
+    kind: Literal["built-in", "package", "file", "program", "folder", "object"]
+    spec: Text = Field(description="What names it to `run`, from the top of its repository.")
+    digest: Digest | None = None
+    package: Text | None = Field(default=None, description="The installed package and its version.")
+    repository: Text | None = None
+    commit: Text | None = None
+    place: Text | None = Field(default=None, description="A digest of its path, if not published.")
+
+    @property
+    def can_be_rerun(self) -> bool:
+        return self.kind not in {"folder", "object"}
+
+
+class RecognizerRecord(Record):
+    """A recognizer that needs no training, with its parameters set."""
+
+    name: Text
+    parameters: dict[str, Text]
+    source: Source
+    revision: Text = Field(description="Of its model.")
+    language: Text
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """What must be the same for entries to be comparable."""
+        name, parameters = self.name.partition("[")[0], sorted(self.parameters.items())
+        return name, parameters, self.source.digest, self.revision, self.language
+
+
 class TrackOptions(TypedDict, total=False):
     """The keyword arguments that choose a track. `Track.of` has their defaults."""
 
@@ -34,6 +66,7 @@ class TrackOptions(TypedDict, total=False):
     size: str
     seed: int
     split: str
+    rate: int | None
 
 
 class Track(Record):
@@ -48,6 +81,7 @@ class Track(Record):
     """Real multi-channel recordings that stand in for the simulated test set."""
     protocol: int = Field(default=1, ge=1, description="Only entries that share it are comparable.")
     rate: Literal[8000, 16000] = 8000
+    recognizer: RecognizerRecord | None = Field(default=None, description="Null for the HMM.")
 
     @classmethod
     def of(
@@ -59,8 +93,14 @@ class Track(Record):
         size: str = "paper",
         seed: int = 0,
         split: str = "test",
+        rate: int | None = None,
     ) -> "Track":
-        """From a user's options. A Path never stands for the built-in of its name."""
+        """From a user's options. A Path never stands for the built-in of its name.
+
+        A rate that is not given stays unset, for the corpus to choose.
+        """
+        if rate not in {None, 8000, 16000}:
+            raise UserError(f"--rate is 8000 or 16000, not {rate}.")
         return cls(
             speech=speech if isinstance(speech, str) else str(speech.absolute()),
             environment=str(environment),
@@ -69,17 +109,25 @@ class Track(Record):
             seed=seed,
             split=choice("split", split, ("test", "dev")),
             protocol=PROTOCOL,
-        )
+        ).model_copy(update={"rate": rate} if rate else {})
+
+    @property
+    def judge(self) -> str:
+        """The recognizer's name."""
+        return self.recognizer.name if self.recognizer else "HMM"
 
     def __str__(self) -> str:
-        dev = ", dev split" if self.split == "dev" else ""
-        dev += f", tested on {self.recordings}" if self.recordings else ""
-        dev += f", protocol {self.protocol}" if self.protocol != PROTOCOL else ""
-        return f"{self.speech} in {self.environment}, size {self.size}, seed {self.seed}{dev}"
+        more = ", dev split" if self.split == "dev" else ""
+        more += f", tested on {self.recordings}" if self.recordings else ""
+        more += f", {self.rate // 1000} kHz" if self.rate != 8000 or self.recognizer else ""
+        more += f", judged by {self.judge}" if self.recognizer else ""
+        more += f", protocol {self.protocol}" if self.protocol != PROTOCOL else ""
+        return f"{self.speech} in {self.environment}, size {self.size}, seed {self.seed}{more}"
 
     def folder_name(self, fingerprint: str) -> str:
         """Different corpora never share a folder, even under the same names."""
-        return f"{slug(f'{self.speech}-{self.environment}')}-{self.size}-{fingerprint[:8]}"
+        names = f"{self.speech}-{self.environment}-{self.judge if self.recognizer else ''}"
+        return f"{slug(names)}-{self.size}-{fingerprint[:8]}"
 
 
 def slug(text: str) -> str:

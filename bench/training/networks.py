@@ -9,9 +9,8 @@ from threadpoolctl import threadpool_limits
 from arraybench.bench.training.material import DEFAULT_SPEECH, training_clips
 from arraybench.bench.training.voices import DEFAULT_SOURCES, load_voices
 from arraybench.bench.workers.cores import job_count
-from arraybench.errors import UserError, choice
+from arraybench.errors import UserError, choice, require_extra
 from arraybench.files import replacing
-from arraybench.frontends.networks.inference import require_extra
 from arraybench.progress import Progress, silent
 
 NETWORKS = {
@@ -48,7 +47,7 @@ def train_network(
     if weights.suffix != ".npz":
         raise UserError(f"The weights go into an .npz file, not {weights}.")
     speech = speech or (DEFAULT_SOURCES if name == "phonetic" else DEFAULT_SPEECH)
-    require_extra("torch", "Training")
+    require_extra("Training", "train", "torch")
 
     import torch
 

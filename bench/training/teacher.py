@@ -14,7 +14,7 @@ import torch
 from arraybench.arrays import Floats, Integers
 from arraybench.audio import NARROWBAND_RATE, resample
 from arraybench.bench.training.voices import Voice
-from arraybench.frontends.networks.inference import require_extra
+from arraybench.errors import require_extra
 from arraybench.frontends.networks.learning import lower_precision, tensor
 from arraybench.progress import Progress
 from arraybench.seeding import generator
@@ -77,7 +77,7 @@ def _windows(clips: list[Floats]) -> Iterator[tuple[Floats, Integers]]:
 
 def _whisper() -> Callable[[Floats], Floats]:
     """From a window of audio to (steps, units). It is downloaded from Hugging Face on first use."""
-    require_extra("transformers", "Training `phonetic`", "distil")
+    require_extra("Training `phonetic`", "distil", "transformers")
     from transformers import WhisperFeatureExtractor, WhisperModel
 
     encoder, spectrogram = WhisperModel.from_pretrained(MODEL).encoder, WhisperFeatureExtractor()

@@ -8,7 +8,6 @@ from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -16,20 +15,23 @@ from typing import Any, Self, TypeVar
 from arraybench.bench.cache.keys import code_key, key
 from arraybench.bench.workers.messages import Task, Watch
 from arraybench.bench.workers.pool import Pool
-from arraybench.errors import UserError
+from arraybench.errors import UserError, require_extra
 from arraybench.files import replacing
 from arraybench.folders import cache_folder
 
 Result = TypeVar("Result")
-
-RELOCATED: dict[Path, Path] = {}
-"""Where a cluster's worker finds the plugin files that a user named."""
 
 _CONNECTION_SECONDS = 10
 _PACKAGES = ("corpora", "frontends", "recognizer", "bench")
 _Files = tuple[Path, Sequence[Path]]
 
 _of_this_thread = threading.local()
+_relocated: dict[Path | None, Path] = {}
+
+
+def relocated(path: Path | None) -> Path | None:
+    """Where this process finds a plugin file that a user named, perhaps on another machine."""
+    return _relocated.get(path, path)
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def _run_remotely(
     if working_folder.is_dir():
         os.chdir(working_folder)
     if bundle:
-        RELOCATED[bundle.path] = bundle.locate()
+        _relocated[bundle.path] = bundle.locate()
     return task.run(watch)
 
 
@@ -74,10 +76,7 @@ class Cluster:
         self, address: str, jobs: int, timeout: float, plugins: Mapping[str, _Files]
     ) -> None:
         """`plugins` has each one's own file and the local files that it uses."""
-        if not find_spec("distributed"):
-            raise UserError(
-                '--scheduler needs Dask. In the checkout, run: pip install ".[cluster]"'
-            )
+        require_extra("--scheduler", "cluster", "distributed")
         import distributed
 
         self.jobs, self._timeout, self._run_id = jobs, timeout, uuid.uuid4().hex

@@ -1,6 +1,7 @@
 """A user's own corpus: a Kaldi folder, an HTK list, a TIDIGITS tree or a CSV file."""
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from arraybench.corpora.formats import htk, kaldi, table, tidigits
@@ -18,18 +19,17 @@ def read_corpus(path: Path) -> Speech:
         raise UserError(f"{path} holds no recordings.")
     if twice := [name for name, count in Counter(r.id for r in recordings).items() if count > 1]:
         raise UserError(f"{path}: these recordings come twice: {listing(twice)}.")
-    _check_words(path, recordings)
     check_file_names({recording.speaker for recording in recordings})
     return Speech(path.resolve().stem, tuple(recordings))
 
 
-def _check_words(path: Path, recordings: list[Recording]) -> None:
-    """Each spelling gets a model of its own, so each word needs one spelling, and notes none."""
+def check_vocabulary(path: object, recordings: Sequence[Recording]) -> None:
+    """For the HMM. Each spelling gets a model of its own, so a word needs one, and a note none."""
     vocabulary = {word for recording in recordings for word in recording.words}
     if len(vocabulary) > MAX_VOCABULARY:
         raise UserError(
             f"{path} has {len(vocabulary):,} different words. Whole-word models suit a small "
-            f"vocabulary, and the limit is {MAX_VOCABULARY}."
+            f"vocabulary, and the limit is {MAX_VOCABULARY}. Try --recognizer whisper."
         )
     if noted := [r for r in recordings if any("(" in word for word in r.words)]:
         raise UserError(f"{path} has notes among its words, in {quoting(noted)}. Remove them.")

@@ -5,7 +5,7 @@ from pathlib import Path
 from types import ModuleType
 
 from arraybench.corpora.formats import read_corpus
-from arraybench.corpora.sources import an4, arabic, audiomnist, fsdd, synthetic
+from arraybench.corpora.sources import an4, arabic, audiomnist, fsdd, librispeech, synthetic
 from arraybench.corpora.speech import Speech
 from arraybench.errors import UserError, suggestion
 from arraybench.progress import Progress, silent
@@ -16,6 +16,7 @@ SOURCES: dict[str, ModuleType] = {
     "arabic": arabic,
     "fsdd": fsdd,
     "audiomnist": audiomnist,
+    "librispeech": librispeech,
 }
 """Each has `read(folder)`, and all but `synthetic` have a `DOWNLOAD`."""
 

@@ -19,7 +19,7 @@ def read(folder: Path, words: Iterable[str] = DIGITS) -> Speech:
         for word in words
         for path in audio_files(folder, f"dataset/{word}/*_NO_*")
     )
-    return Speech("arabic", recordings)
+    return Speech("arabic", recordings, has_true_words=False)
 
 
 def read_commands(folder: Path) -> Speech:

@@ -24,7 +24,7 @@ def read(folder: Path) -> Speech:
         Recording(path.stem, path.parent.parent.name, _words(path), path, part=part)
         for path, part in _selection(folder)
     )
-    return Speech("librispeech", tuple(recordings))
+    return Speech("librispeech", tuple(recordings), is_reused=False)
 
 
 def _selection(folder: Path) -> Iterator[tuple[Path, Part]]:

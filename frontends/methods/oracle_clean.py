@@ -15,6 +15,6 @@ def oracle_clean(
     audio: Floats, setup: Setup, oracle: Oracle, *, db: Annotated[float, Ge(-60)] = math.inf
 ) -> Floats:
     """The microphone nearest to the talker, without the noise, or with `db` less of it."""
-    nearest = setup.nominal_delays.round(9).argmin()
+    nearest = setup.nearest_microphone
     speech, noise = np.asarray(oracle.speech)[nearest], np.asarray(oracle.noise)[nearest]
     return np.asarray(speech + 10 ** (-db / 20) * noise)

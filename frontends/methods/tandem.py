@@ -8,12 +8,13 @@ from annotated_types import Interval
 
 from arraybench.arrays import Floats
 from arraybench.audio import NARROWBAND_RATE
+from arraybench.errors import require_extra
 from arraybench.frontends import Lesson, Setup, frontend
 from arraybench.frontends.beamforming import guided
 from arraybench.frontends.beamforming.steering import aligned_spectra
 from arraybench.frontends.features import extract_features, phonetic
 from arraybench.frontends.methods.mcafe import TRAINING_DATA
-from arraybench.frontends.networks.inference import Weights, load_weights, require_extra
+from arraybench.frontends.networks.inference import Weights, load_weights
 
 
 @frontend(
@@ -30,7 +31,7 @@ class Tandem:
         self._network: Weights = {}
 
     def fit(self, lessons: Iterable[Lesson], setup: Setup) -> Weights:
-        require_extra("torch", "`tandem`")
+        require_extra("`tandem`", "train", "torch")
         from arraybench.frontends.networks.tandem_training import train_bottleneck
 
         beams, states = [], []

@@ -2,7 +2,6 @@
 
 import zipfile
 from functools import lru_cache
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -27,12 +26,6 @@ def load_weights(path: Path) -> Weights:
         raise UserError(
             f"Cannot read weights from {path}: {error}. `arraybench train-network` makes them."
         ) from error
-
-
-def require_extra(module: str, user: str, extra: str = "train") -> None:
-    """Refuse to train without a library that running does not need."""
-    if not find_spec(module):
-        raise UserError(f'{user} needs {module}. In the checkout, run: pip install ".[{extra}]"')
 
 
 def perceptron(weights: Weights, inputs: Floats) -> Floats:

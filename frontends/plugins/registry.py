@@ -130,6 +130,9 @@ LOCALIZERS = Registry(
     ("localization",),
     tuple(f"arraybench.frontends.localization.{n}" for n in ("weighted", "pdas", "classical")),
 )
+RECOGNIZERS = Registry(
+    "recognizer", "recognizer", ("words",), ("arraybench.recognizer.pretrained",)
+)
 
 
 def _import_file(path: Path) -> ModuleType:

@@ -18,7 +18,7 @@ class Declaration:
     """Call it on a function or class to declare that. `frontend` explains the fields."""
 
     name: str
-    output: Literal["waveform", "features", "channels", "localization"] = "waveform"
+    output: Literal["waveform", "features", "channels", "localization", "words"] = "waveform"
     """With "channels", each row of the output is recognized, and their errors are pooled."""
     sample_rate: int | None = None
     microphones: Collection[int] = range(1, MAX_MICROPHONES + 1)
@@ -26,6 +26,7 @@ class Declaration:
     oracle: Collection[Need] = ()
     training_data: str = ""
     features: str = "afe"
+    language: str = "en"
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Collection, Iterable
+from importlib.util import find_spec
 from typing import TypeVar
 
 Name = TypeVar("Name", bound=str)
@@ -40,3 +41,11 @@ def choice(kind: str, name: str, known: Collection[Name]) -> Name:
         if candidate == name.strip().lower():
             return candidate
     raise unknown(kind, name, known)
+
+
+def require_extra(user: str, extra: str, *modules: str) -> None:
+    """Refuse a job that needs libraries which a plain install leaves out."""
+    if missing := [module for module in modules if not find_spec(module)]:
+        raise UserError(
+            f'{user} needs {" and ".join(missing)}. In the checkout, run: pip install ".[{extra}]"'
+        )

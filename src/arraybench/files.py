@@ -1,6 +1,7 @@
 """Reading users' text files, and writing files whole or not at all."""
 
 import codecs
+import hashlib
 import io
 import re
 import tomllib
@@ -14,6 +15,8 @@ from arraybench.errors import UserError
 
 MAX_BYTES = 250_000_000
 """Of a file that is read whole, other than audio."""
+_TEXT_PROBE_BYTES = 4096
+"""As git does, take a file for text if it has no zero byte near its start."""
 
 _CONTROL_BYTE = re.compile(rb"[\x00-\x06]")
 
@@ -85,3 +88,14 @@ def check_not_an_input(output: Path, inputs: Iterable[Path]) -> None:
     """Refuse to write over a file that the same job reads."""
     if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
         raise UserError(f"{output} is also an input, and would be lost. Name another output.")
+
+
+def files_digest(paths: Iterable[Path]) -> str:
+    """A digest of files' names and contents, wherever they lie and however their lines end."""
+    digests = []
+    for path in paths:
+        with path.open("rb") as file:
+            is_text = b"\0" not in file.peek(_TEXT_PROBE_BYTES)[:_TEXT_PROBE_BYTES]
+            content = io.BytesIO(file.read().replace(b"\r\n", b"\n")) if is_text else file
+            digests.append((path.name, hashlib.file_digest(content, "sha256").hexdigest()))
+    return hashlib.sha256(repr((sorted(digests),)).encode()).hexdigest()
