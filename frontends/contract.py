@@ -90,6 +90,7 @@ def frontend(
     oracle: Collection[Need] = (),
     training_data: str = "",
     features: str = Declaration.features,
+    block_ms: float | None = None,
 ) -> Callable[[Target], Target]:
     """Declare a function `(audio, setup, *, parameters)` as a front-end, and leave it unchanged.
 
@@ -107,11 +108,22 @@ def frontend(
         oracle: What it needs of an `Oracle`, its third argument. It is then a bound, never ranked.
         training_data: What it was trained on, for the leaderboard.
         features: The kind of features that follows its waveform, unless a run names another.
+        block_ms: Makes a class a streaming front-end. Its `reset(setup)` is called before each
+            utterance. `process(block)` then gets (channels, samples) of this length in turn, and
+            returns as many samples.
     """
     if output not in get_args(Output):
         raise ValueError(f"output must be one of {get_args(Output)}, not {output!r}")
     return Declaration(
-        name, output, sample_rate, microphones, max_workers, oracle, training_data, features
+        name,
+        output,
+        sample_rate,
+        microphones,
+        max_workers,
+        oracle,
+        training_data,
+        features,
+        block_ms,
     )
 
 

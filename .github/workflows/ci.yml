@@ -3,7 +3,6 @@ on:
   push:
     branches: [main]
   pull_request:
-    paths-ignore: ["results/**"]
 permissions:
   contents: read
 jobs:

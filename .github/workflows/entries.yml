@@ -1,36 +1,30 @@
-# Checks submitted entries as data, with the base branch's code. No entrant's code runs.
+# Checks a fork's entries as data. With pull_request_target, both this file and the code that it
+# runs are the base branch's, so a fork can change neither. Nothing of the fork's is ever run.
 name: Entries
 on:
-  pull_request:
+  pull_request_target:
     paths: ["results/**"]
 permissions:
   contents: read
 jobs:
   verify:
+    if: github.event.pull_request.head.repo.full_name != github.repository
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
         with:
-          ref: ${{ github.event.pull_request.base.sha }}
           path: base
           persist-credentials: false
       - uses: actions/checkout@v4
         with:
+          ref: ${{ github.event.pull_request.head.sha }}
           path: submitted
-          sparse-checkout: results
           persist-credentials: false
       - uses: actions/setup-python@v5
         with: { python-version: "3.11" }
+      - name: Nothing changes outside results/. Rebase if the base branch has moved on.
+        run: |
+          outside() { git -C "$1" ls-tree HEAD | grep -vP '\tresults$'; }
+          diff <(outside base) <(outside submitted)
       - run: pip install ./base
-      - name: Tracks, references and statuses are the maintainers' to change
-        if: github.event.pull_request.head.repo.full_name != github.repository
-        working-directory: base/results
-        run: |
-          for file in tracks.toml reproduced.json */references.json; do
-            cmp "$file" "../../submitted/results/$file"
-          done
-      - run: arraybench verify submitted/results
-      - name: The leaderboard follows from the entries
-        run: |
-          arraybench leaderboard submitted/results > /dev/null
-          git -C submitted diff --exit-code
+      - run: python -P base/tools/check_submission.py base/results submitted/results

@@ -1,6 +1,6 @@
 """A front-end as the runner knows it, and the one interface of all its kinds."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -73,6 +73,8 @@ class Output:
     signals: list[Floats]
     speed: float | None = None
     """Times real time."""
+    block_seconds: Sequence[float] = ()
+    """What each block took, if it is a streaming front-end."""
 
 
 class Adapter(Protocol):

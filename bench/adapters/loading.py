@@ -1,6 +1,7 @@
 """From what a user names to a front-end, and from that to its adapter in a worker."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from dataclasses import replace
@@ -15,6 +16,7 @@ from arraybench.bench.adapters.provenance import note_opened_files
 from arraybench.bench.adapters.python import LOADING_LIMITS, PythonAdapter
 from arraybench.bench.workers.cluster import relocated
 from arraybench.bench.workers.messages import LOADING, Task, Watch, Workers
+from arraybench.errors import UserError
 from arraybench.frontends import Lesson, Setup
 from arraybench.frontends.plugins.plugin import Fitted, Plugin
 from arraybench.frontends.plugins.registry import FRONTENDS
@@ -39,7 +41,11 @@ def parse_frontends(names: Iterable[Name]) -> list[Spec]:
             elif is_plain and os.path.isdir(name) and name not in FRONTENDS.installed():  # noqa: PTH112
                 spec = Spec(None, Path(name))
             specs.append(spec)
-    return list(dict.fromkeys(specs))
+    specs = list(dict.fromkeys(specs))
+    for name, count in Counter(spec.name for spec in specs if spec.pickled).items():
+        if count > 1:
+            raise UserError(f"{count} functions or classes are called '{name}'. Name each apart.")
+    return specs
 
 
 def describe(spec: Spec, workers: Workers) -> Frontend:

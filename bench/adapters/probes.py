@@ -4,20 +4,18 @@ import numpy as np
 import scipy
 
 from arraybench.arrays import Floats
+from arraybench.audio import resample
 from arraybench.bench.adapters.frontend import Frontend, Input
-from arraybench.bench.adapters.loading import first_signals
+from arraybench.bench.adapters.loading import enhance_all
+from arraybench.bench.adapters.look_ahead import delay, look_ahead_ms, real_probe, rms, variants
 from arraybench.bench.adapters.probe_signals import probe_scene
 from arraybench.bench.results.entry import BeamPattern, Behaviour
 from arraybench.bench.workers.messages import Watch
 from arraybench.frontends import Setup
+from arraybench.frontends.features import extract_features
 from arraybench.frontends.localization.directions import far_setup, principal_axes
 from arraybench.geometry import SPEED_OF_SOUND
 
-_CUTS = np.arange(15000, 18000, 331) / 8000
-"""Seconds at which the future is changed. The odd step meets every part of a front-end's blocks."""
-_LONGEST_LOOK_AHEAD = 1.0
-_UNCHANGED = 1e-4
-"""Of the output's RMS. Smaller differences are rounding."""
 _LINEAR = 1e-2
 _REPEATS = 3
 
@@ -25,67 +23,50 @@ _TONES = (500, 1000, 2000, 3500)
 _TONE_SECONDS, _TONE_LEVEL = 0.1, 0.01
 
 
-def measure_behaviour(frontend: Frontend, setup: Setup, watch: Watch) -> Behaviour:
-    """Feed a front-end made-up audio, all in one go, and tell how it behaves."""
+def measure_behaviour(
+    frontend: Frontend, setup: Setup, mixture: Floats | None, features: str | None, watch: Watch
+) -> Behaviour:
+    """Feed a front-end made-up audio and perhaps a real mixture, all in one go.
+
+    `features` is the kind that follows its waveform, if their wait counts too.
+    """
     (audio, truth), rate = probe_scene(setup), setup.sample_rate
-
-    def outputs(*signals: Floats) -> list[Floats]:
-        inputs = (Input(f"probe{number}", signal) for number, signal in enumerate(signals))
-        return first_signals(frontend, inputs, setup, watch)
-
-    futures = [_other_future(audio, round(cut * rate), n % 2 == 1) for n, cut in enumerate(_CUTS)]
-    if frontend.declaration.output == "features":
-        # Frames may be missing at the end, so only two lengths tell how far apart they are.
-        longer, plain, *changed = outputs(np.tile(audio, 1 + _REPEATS), audio, *futures)
-        hop = round(_REPEATS * audio.shape[1] / max(len(longer) - len(plain), 1))
-        return Behaviour(look_ahead_ms=_look_ahead_ms(plain, changed, hop / rate))
-
+    originals = [audio, *([] if mixture is None else [real_probe(mixture, rate)])]
+    # A streaming front-end cannot see the future, so there is no need to change it.
+    block_ms = frontend.declaration.block_ms
+    futures = [] if block_ms and not features else list(variants(originals, rate))
     azimuths, tones = _tones_from_all_sides(setup)
+    long_audio = np.pad(audio, ((0, 0), (0, _REPEATS * audio.shape[1])), mode="wrap")
     tones = np.pad(tones, ((0, 0), (0, max(audio.shape[1] - tones.shape[1], 0))))
-    long_audio = np.pad(audio, ((0, 0), (0, tones.shape[1] - audio.shape[1])), mode="wrap")
-    of_tones, of_audio, of_both, plain, *changed = outputs(
-        tones, long_audio, tones + long_audio, audio, *futures
-    )
-    lag = delay(plain, np.asarray(truth.speech)[0]) / rate
-    is_fixed = _rms(of_both - of_tones - of_audio) < _LINEAR * _rms(of_tones)
-    has_beam = is_fixed and len(audio) > 1 and frontend.declaration.output == "waveform"
+    under_tones = long_audio[:, : tones.shape[1]]
+
+    signals = [tones, under_tones, tones + under_tones, *originals, *(v.audio for v in futures)]
+    has_frames = bool(features) or frontend.declaration.output == "features"
+    inputs = [Input(f"probe{n}", x) for n, x in enumerate(signals + [long_audio] * has_frames)]
+    outputs = enhance_all(frontend, inputs, setup, watch)
+    of_tones, of_audio, of_both, *heard = (output.signals[0] for output in outputs)
+    lag, hop, pattern = 0.0, 1 / rate, None
+    if frontend.declaration.output == "waveform":
+        lag = delay(heard[0], np.asarray(truth.speech).mean(axis=0)) / rate
+        is_fixed = rms(of_both - of_tones - of_audio) < _LINEAR * rms(of_tones)
+        pattern = _pattern(azimuths, of_tones, rate) if is_fixed and len(audio) > 1 else None
+    if features:
+        heard = [extract_features(resample(waveform, rate), features) for waveform in heard]
+    if has_frames:  # Some may be missing at the end, so only two lengths tell their distance.
+        more_frames = max(len(heard.pop()) - len(heard[0]), 1)
+        hop = round(_REPEATS * audio.shape[1] / more_frames) / rate
+
+    changed = list(zip(futures, heard[len(originals) :], strict=True))
+    wait = look_ahead_ms(heard, changed, hop, lag) if futures else 0
+    if not block_ms:
+        return Behaviour(look_ahead_ms=wait, beam_pattern=pattern)
+    times = np.concatenate([output.block_seconds for output in outputs[1:]])  # Once it is warm.
     return Behaviour(
-        look_ahead_ms=_look_ahead_ms(plain, changed, 1 / rate, lag),
-        beam_pattern=_pattern(azimuths, of_tones, rate) if has_beam else None,
+        look_ahead_ms=None if wait is None else max(wait, round(block_ms + 1000 * max(lag, 0))),
+        block_ms=block_ms,
+        block_time_ms=float(f"{1000 * np.percentile(times, 99):.2g}"),
+        beam_pattern=pattern,
     )
-
-
-def delay(output: Floats, reference: Floats) -> int:
-    """The samples by which a waveform lags behind the speech in it."""
-    size = 2 * len(reference)
-    cross = scipy.fft.rfft(output, size) * scipy.fft.rfft(reference, size).conj()
-    lag = int(abs(scipy.fft.irfft(cross / np.sqrt(abs(cross) + 1e-20))).argmax())
-    return lag if lag < len(reference) else lag - size
-
-
-def _other_future(audio: Floats, cut: int, louder: bool) -> Floats:
-    """Louder or quieter than anything before, since a front-end may track either extreme."""
-    changed = audio.copy()
-    other = audio[::-1, ::-1][:, : audio.shape[1] - cut]
-    changed[:, cut:] = other * (0.9 / abs(other).max() if louder else 0.01)
-    return changed
-
-
-def _look_ahead_ms(plain: Floats, changed: list[Floats], hop: float, lag: float = 0) -> int | None:
-    """A front-end whose output lags has seen that much more of the future. Both are seconds."""
-    reach = lag + max(_CUTS - [hop * _first_change(plain, output) for output in changed])
-    return max(round(1000 * reach), 0) if reach < _LONGEST_LOOK_AHEAD else None
-
-
-def _first_change(before: Floats, after: Floats) -> int:
-    """A sample or a frame."""
-    length = min(len(before), len(after))
-    differs = abs(before[:length] - after[:length]) > _UNCHANGED * _rms(before)
-    return int(np.nonzero(differs)[0].min(initial=length))
-
-
-def _rms(signal: Floats) -> float:
-    return float(np.linalg.norm(signal.astype(float)) / np.sqrt(max(signal.size, 1)))
 
 
 def _tones_from_all_sides(setup: Setup) -> tuple[Floats, Floats]:

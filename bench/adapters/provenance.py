@@ -94,7 +94,9 @@ def place_of(path: Path) -> str:
 def _local_data(path: Path) -> set[Path]:
     folder = path.resolve().parent
     models = {file for file in folder.iterdir() if file.suffix.lower() in _MODELS}
-    opened = (file for file in opened_files() if "__pycache__" not in file.parts)
+    opened = (
+        file for file in opened_files() if file.suffix.lower() not in {".pyc", ".wav", ".sph"}
+    )
     return models | {file for file in opened if file.is_relative_to(folder) and not _is_ours(file)}
 
 

@@ -9,9 +9,8 @@ from arraybench.bench.adapters.provenance import local_modules, source_of
 from arraybench.bench.results.entry import FrontendRecord
 from arraybench.bench.workers.messages import Watch
 from arraybench.declaration import description_of
-from arraybench.errors import choice
 from arraybench.frontends import Setup
-from arraybench.frontends.features import FEATURE_KINDS
+from arraybench.frontends.features import checked_kind
 from arraybench.frontends.plugins.plugin import Plugin
 from arraybench.frontends.plugins.registry import FRONTENDS
 from arraybench.frontends.plugins.specs import Spec
@@ -36,7 +35,7 @@ class PythonAdapter:
             oracle=bool(declaration.oracle),
             learns=self.plugin.learns,
             training_data=declaration.training_data[:2000],
-            features=choice("feature kind", declaration.features, FEATURE_KINDS),
+            features=checked_kind(declaration.features),
         )
         files = sorted(local_modules(self.spec.path)) if self.spec.path else ()
         return Frontend(self.spec, declaration, record, tuple(files))
@@ -50,4 +49,5 @@ class PythonAdapter:
                 output = self.plugin(utterance.audio, setup, utterance.oracle)
                 speed = utterance.audio.shape[1] / setup.sample_rate / (time.perf_counter() - start)
             is_pooled = self.plugin.declaration.output == "channels"
-            yield Output(list(output)) if is_pooled else Output([output], speed)
+            blocks = self.plugin.streamer.block_seconds if self.plugin.streamer else ()
+            yield Output(list(output)) if is_pooled else Output([output], speed, blocks)

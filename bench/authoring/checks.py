@@ -8,8 +8,10 @@ import numpy as np
 
 from arraybench.bench.adapters.frontend import Frontend, Input, Output
 from arraybench.bench.adapters.loading import Name, describe, enhance_all, fit, parse_frontends
+from arraybench.bench.adapters.look_ahead import delay
 from arraybench.bench.adapters.probe_signals import probe_scene
-from arraybench.bench.adapters.probes import delay, measure_behaviour
+from arraybench.bench.adapters.probes import measure_behaviour
+from arraybench.bench.results.entry import DEFAULT_FEATURES
 from arraybench.bench.tracks.track import Track
 from arraybench.bench.workers.messages import PluginError, Task
 from arraybench.bench.workers.pool import Pool
@@ -31,6 +33,11 @@ class Finding:
     check: str
     passed: bool
     detail: str = ""
+
+    @property
+    def voids_the_score(self) -> bool:
+        """Whether a rerun would give another result."""
+        return not self.passed and self.check in {"Loading", "Determinism", "Utterance order"}
 
 
 def check(frontend: Name, *, rate: int = 8000, timeout: float = 20) -> list[Finding]:
@@ -122,7 +129,7 @@ class _Checker:
 
     def _order(self) -> str:
         other = Input("'another voice'", *probe_scene(self._setup, voice=1))
-        if not self._is_as_first(self._outputs(other, self._speech)[1]):
+        if not self._is_as_first(self._outputs(other, self._speech, process="order")[1]):
             raise _FailedError(
                 "The output depends on the utterances before. Start filters, estimates and random "
                 "generators anew in every call, and keep only what never changes."
@@ -164,9 +171,16 @@ class _Checker:
         return f"{np.median(speeds):,.1f} times real time, on one core"
 
     def _look_ahead(self) -> str:
-        milliseconds = self._run(self._frontend.task(measure_behaviour, self._setup)).look_ahead_ms
+        kind = self._frontend.record.features
+        counted = None if kind == DEFAULT_FEATURES else kind
+        behaviour = self._run(self._frontend.task(measure_behaviour, self._setup, None, counted))
+        if behaviour.look_ahead_ms is None:
+            return "the whole utterance, as far as can be told, so not real-time"
+        if not behaviour.block_ms:
+            return f"{behaviour.look_ahead_ms} ms"
         return (
-            "a second or more, so not real-time" if milliseconds is None else f"{milliseconds} ms"
+            f"{behaviour.look_ahead_ms} ms, proved by streaming. 99 % of its "
+            f"{behaviour.block_ms:g} ms blocks take at most {behaviour.block_time_ms:g} ms"
         )
 
 

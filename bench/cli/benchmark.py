@@ -142,6 +142,7 @@ def _print_results(outcome: "Run") -> None:
 
 
 def _print_notes(outcome: "Run", to_error: bool) -> None:
+    from arraybench.bench.results.collection import origin_of
     from arraybench.bench.results.comparison import ONE_SPEAKER
 
     stream = sys.stderr if to_error else sys.stdout
@@ -149,6 +150,8 @@ def _print_notes(outcome: "Run", to_error: bool) -> None:
     if len(outcome.references.speakers) < 2:
         print(ONE_SPEAKER, file=stream)
     for entry in outcome.entries:
+        if entry.distinction and (origin := origin_of(outcome.file(entry))):
+            print(f"{entry.label} is {origin}", file=stream)
         if entry.left_out_of_training and (entry.is_mono or entry.recognizer == "retrained"):
             print(
                 f"{entry.label}: training left out {entry.left_out_of_training} utterances "

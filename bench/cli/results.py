@@ -86,11 +86,14 @@ def submit(
     results: Annotated[Path, Option(help="The official results.")] = Path("results"),
     author: Annotated[str | None, Option(help="The name to show beside the entry.")] = None,
     training_data: Annotated[str | None, Option(help="What the front-end was trained on.")] = None,
-    replace: Annotated[bool, Option("--replace", help="Take an earlier entry's place.")] = False,
+    replace: Annotated[bool, Option("--replace", help="Take your earlier entry's place.")] = False,
+    source: Annotated[
+        Path | None, Option(help="The checkout with its code, if it ran elsewhere.")
+    ] = None,
 ) -> None:
-    """Verify an entry, move it into the official results, and rebuild the leaderboard."""
+    """Verify an entry, check its front-end, and file it under the official results."""
     filed = bench.submit(
-        entry, results, author=author, training_data=training_data, replace=replace
+        entry, results, author=author, training_data=training_data, replace=replace, source=source
     )
     print(f"Filed as {filed}. Commit it with {results / 'README.md'}, and open a pull request.")
 

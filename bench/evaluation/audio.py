@@ -8,9 +8,11 @@ import numpy as np
 from arraybench.arrays import Floats
 from arraybench.bench.adapters.frontend import Frontend, Input
 from arraybench.bench.adapters.loading import enhance_all, fit
+from arraybench.bench.adapters.probes import measure_behaviour
 from arraybench.bench.cache.store import Cache, Item
 from arraybench.bench.evaluation import metrics
 from arraybench.bench.recognizers.hmm import HmmRecognizer, Trained
+from arraybench.bench.results.entry import Behaviour
 from arraybench.bench.tracks.batches import Batch
 from arraybench.bench.workers.messages import Watch
 from arraybench.frontends import Lesson, Oracle
@@ -67,6 +69,13 @@ def measure(
             reference = speech[turn % len(speech) if is_mono else setup.nearest_microphone]
             results.append(metrics.measure(names, reference, next(outputs), setup.sample_rate))
     return results
+
+
+def probe(frontend: Frontend, batch: Batch, features: str | None, watch: Watch) -> Behaviour:
+    """The front-end's behaviour, with the batch's longest mixture among the probes."""
+    mixture = max(_test_audio(batch).arrays, key=np.size)[_rows(frontend)]
+    setup = batch.setup.of_channels(frontend.channels)
+    return measure_behaviour(frontend, setup, mixture, features, watch)
 
 
 def learn(frontend: Frontend, batches: Sequence[Batch], baseline: Trained, watch: Watch) -> Fitted:

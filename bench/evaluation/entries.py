@@ -14,7 +14,7 @@ from arraybench.bench.results.entry import METRIC_TITLES, NO_FEATURES, OWN_FEATU
 from arraybench.bench.tracks.references import References
 from arraybench.bench.tracks.track import RecognizerRecord
 from arraybench.errors import UserError, choice
-from arraybench.frontends.features import FEATURE_KINDS
+from arraybench.frontends.features import checked_kind
 from arraybench.recognizer.scoring import ErrorCounts
 
 
@@ -41,7 +41,7 @@ class Method:
         chosen = {choice("metric", name.replace("_", "-"), known) for name in names}
         return cls(
             mode == "retrained",
-            features and choice("feature kind", features, FEATURE_KINDS),
+            features and checked_kind(features),
             tuple(name.replace("-", "_") for name in known if name in chosen),
         )
 
@@ -57,7 +57,7 @@ def evaluate(
     frontend, output = stages.fit(frontend), frontend.declaration.output
     retrains = output == "features" or (method.retrains and output == "waveform")
     if method.plugin:
-        features, left_out = NO_FEATURES, 0
+        features, hmm, left_out = NO_FEATURES, None, 0
         hypotheses, speed = stages.transcribe_by_plugin(frontend, method.plugin)
     else:
         features = (
@@ -70,12 +70,12 @@ def evaluate(
             stages.transcribe(frontend, hmm, trained),
             trained["left_out"],
         )
-    behaviour = stages.probe(frontend)
+    behaviour = stages.probe(frontend, hmm)
     measured = stages.measure(frontend, method.metrics)
 
     speakers = references.speaker_counts(hypotheses)
     return frontend, Entry(
-        frontend=frontend.record,
+        frontend=stages.trace(frontend),
         track=references.track,
         fingerprint=references.fingerprint,
         utterances_digest=references.utterances_digest,

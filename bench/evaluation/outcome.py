@@ -87,13 +87,15 @@ class Run:
     def _record(self, entry: Entry, baseline: Baseline) -> dict[str, Any]:
         is_reference = entry is baseline.entry
         record = {
-            "frontend": entry.name,
+            "frontend": entry.name + entry.distinction,
             "label": entry.title,
             "environment": entry.track.environment,
             **vars(entry.counts),
             "wer": entry.counts.wer,
             **(dict.fromkeys(FIGURES) if is_reference else baseline.compare(entry).record()),
             "look_ahead_ms": entry.behaviour.look_ahead_ms,
+            "block_ms": entry.behaviour.block_ms,
+            "block_time_ms": entry.behaviour.block_time_ms,
             "file": str(self.file(entry)),
         }
         for name in baseline.entry.metrics or entry.metrics:

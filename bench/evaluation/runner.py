@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -13,11 +14,12 @@ from arraybench.bench.adapters.loading import Name, describe, parse_frontends
 from arraybench.bench.cache.store import Cache, cache_limit
 from arraybench.bench.evaluation.entries import Method, evaluate
 from arraybench.bench.evaluation.examples import save_examples
+from arraybench.bench.evaluation.folders import check_origin
 from arraybench.bench.evaluation.outcome import Run
 from arraybench.bench.evaluation.stages import Stages
 from arraybench.bench.recognizers.plugins import HMM_MODES, PluginRecognizer, describe_recognizer
 from arraybench.bench.results import storage
-from arraybench.bench.results.collection import TrackResults
+from arraybench.bench.results.collection import TrackResults, note_origin
 from arraybench.bench.results.entry import BASELINE, DEFAULT_FEATURES
 from arraybench.bench.tracks.corpus import Corpus
 from arraybench.bench.tracks.references import FILE_NAME
@@ -79,6 +81,9 @@ def run(
         tracks = [one.model_copy(update={"recognizer": method.record}) for one in tracks]
         corpora = [Corpus.plan(one, progress, for_recognizer=True) for one in tracks]
         lineups = [_lineup(corpus, [mono, *others], channels, method) for corpus in corpora]
+        for (asked, corpus), frontend in product(zip(tracks, corpora, strict=True), others):
+            if frontend.spec.path and frontend.record.source.kind == "folder":
+                check_origin(frontend.spec.path, asked, corpus)
         workers: tuple[Workers, Workers] = pool, judges
         if scheduler:
             plugins: list[Frontend | PluginRecognizer] = [
@@ -106,6 +111,7 @@ def run(
                     outcome.failures[str(frontend.spec)] = message
                     continue
                 storage.save(folder / entry.file_name, entry)
+                note_origin(folder / entry.file_name, frontend.spec.absolute())
                 scored[folder / entry.file_name] = fitted, entry
                 if frontend.record is reference.record:
                     outcome.against = entry.file_name

@@ -10,7 +10,7 @@ import numpy as np
 
 from arraybench.arrays import Floats
 from arraybench.bench.adapters.frontend import Frontend
-from arraybench.bench.adapters.probes import measure_behaviour
+from arraybench.bench.adapters.loading import describe
 from arraybench.bench.cache.keys import code_key, key
 from arraybench.bench.cache.store import Cache, Item
 from arraybench.bench.evaluation import audio
@@ -18,11 +18,12 @@ from arraybench.bench.evaluation.transcription import transcribe
 from arraybench.bench.recognizers.hmm import HmmRecognizer
 from arraybench.bench.recognizers.interface import Recognizer
 from arraybench.bench.recognizers.plugins import PluginRecognizer
-from arraybench.bench.results.entry import Behaviour
+from arraybench.bench.results.entry import Behaviour, FrontendRecord
 from arraybench.bench.tracks.batches import Batch
 from arraybench.bench.tracks.corpus import Corpus
 from arraybench.bench.tracks.references import References
 from arraybench.bench.workers.messages import PluginError, Task, Workers
+from arraybench.bench.workers.pool import Pool
 from arraybench.errors import UserError
 from arraybench.progress import Progress
 from arraybench.transcripts import Words
@@ -112,21 +113,32 @@ class Stages:
         words = transcribe(recognizer, heard, self.corpus.track.rate, self.judges, report)
         return (words,), _speed([speed for _, speed in outputs])
 
-    def probe(self, frontend: Frontend) -> Behaviour:
-        """Measure the look-ahead and the beam pattern."""
+    def probe(self, frontend: Frontend, hmm: HmmRecognizer | None) -> Behaviour:
+        """Measure the look-ahead and the beam pattern. The wait of other features counts too."""
+        if frontend.declaration.output == "channels" and not (hmm and hmm.own_wait):
+            return Behaviour(look_ahead_ms=0)
+        if not frontend.can_be_probed:
+            return Behaviour()
+        batch = self.corpus.test[0]
 
         def compute() -> Item:
-            setup = self.corpus.setup.of_channels(frontend.channels)
             try:
-                (behaviour,) = self.workers.map([frontend.task(measure_behaviour, setup)])
+                (behaviour,) = self.workers.map(
+                    [frontend.task(audio.probe, batch, hmm and hmm.own_wait)]
+                )
             except PluginError:  # It passed the benchmark. Made-up audio must not undo that.
                 behaviour = Behaviour()
             return Item(behaviour.model_dump(mode="json"))
 
-        if not frontend.can_be_probed:
-            return Behaviour()
-        item = self._cached(self.corpus.training, ["probe", frontend.key], compute)
-        return Behaviour.model_validate(item.facts)
+        parts = ["probe", frontend.key, hmm.key if hmm else ""]
+        return Behaviour.model_validate(
+            self._cached((batch, *self.corpus.training), parts, compute).facts
+        )
+
+    def trace(self, frontend: Frontend) -> FrontendRecord:
+        """Its record again, now that it has run and shown which files it reads."""
+        is_local_file = frontend.record.source.kind == "file" and isinstance(self.workers, Pool)
+        return describe(frontend.spec, self.workers).record if is_local_file else frontend.record
 
     def measure(self, frontend: Frontend, names: tuple[str, ...]) -> dict[str, list[float]]:
         """Each signal measure of each test utterance."""

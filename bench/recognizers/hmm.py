@@ -11,7 +11,8 @@ from arraybench.bench.recognizers.interface import TrainingSet
 from arraybench.bench.results.entry import DEFAULT_FEATURES, OWN_FEATURES
 from arraybench.bench.workers.messages import PluginError
 from arraybench.errors import UserError
-from arraybench.frontends.features import extract_features
+from arraybench.files import files_digest
+from arraybench.frontends.features import extract_features, parse_kind
 from arraybench.progress import Progress
 from arraybench.recognizer.alignment import Aligner
 from arraybench.recognizer.conditioning import conditioned
@@ -37,7 +38,14 @@ class HmmRecognizer:
 
     @property
     def key(self) -> str:
-        return key(code_key("recognizer", "frontends", "bench.recognizers"), self)
+        _, weights = (None, None) if self.features == OWN_FEATURES else parse_kind(self.features)
+        code = code_key("recognizer", "frontends", "bench.recognizers")
+        return key(code, self, weights and files_digest([weights]))
+
+    @property
+    def own_wait(self) -> str | None:
+        """The features, if their look-ahead is the front-end's. The AFE's is the same for all."""
+        return None if self.features in {DEFAULT_FEATURES, OWN_FEATURES} else self.features
 
     def prepare(self, training: TrainingSet, jobs: int, progress: Progress) -> Trained:
         examples = [Example(features, words) for features, words in training(self._features_of)]

@@ -22,10 +22,11 @@ METHOD = (
     "speakers. The gain is how much less noise one microphone would need to do as well. Each "
     "verdict is that of its own pair, tested by speaker at 5 %, so among many equal entries one in "
     "twenty will look different. A rank is the place by WER, with the places that those tests "
-    "leave open. Bounds know the truth and are not ranked. Speed is in times real time, on one "
+    "leave open. Bounds know the truth and are not ranked. A look-ahead is proved by streaming, "
+    "or else probed. A block time is the 99th percentile. Speed is in times real time, on one "
     "core of the entrant's machine, without the features that follow a waveform."
 )
-_TEXT_COLUMNS = {"Rank", "Front-end", "Against mono", "Author", "Status"}
+_TEXT_COLUMNS = {"Rank", "Front-end", "Against mono", "Known by", "Author", "Status"}
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class Section:
     def table(self, board: Board, split_intervals: bool = False) -> Table:
         """With `split_intervals`, each end has a column, as spreadsheets want."""
         rows = [dict(self._cells(standing, split_intervals)) for standing in board.standings]
+        if not any(row["Block time (ms)"] for row in rows):
+            rows = [{k: v for k, v in row.items() if k != "Block time (ms)"} for row in rows]
         header = tuple(rows[0])
         return Table(
             f"{self.title}: {DIVISIONS[board.division].lower()}",
@@ -75,6 +78,12 @@ class Section:
         wait, speed = standing.look_ahead_ms, standing.speed
         unknown = entry.frontend.oracle or entry.frontend.source.kind == "folder"
         yield "Look-ahead (ms)", str(wait) if wait is not None else "" if unknown else "whole"
+        stream = entry.behaviour
+        yield "Known by", "" if wait is None else "streaming" if stream.block_ms else "probe"
+        yield (
+            "Block time (ms)",
+            f"{stream.block_time_ms:g} of {stream.block_ms:g}" if stream.block_ms else "",
+        )
         yield "Speed", f"{speed:.{0 if speed >= 10 else 2}f}" if speed else ""
         if self.reproduced is not None:
             yield from (("Author", entry.author), ("Status", self._status(standing)))

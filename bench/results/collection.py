@@ -1,7 +1,7 @@
 """A folder of results: for each track a subfolder, with its references and its entries."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from arraybench.bench.results import storage
 from arraybench.bench.results.entry import Entry
 from arraybench.bench.tracks.references import FILE_NAME, References
 from arraybench.errors import UserError
+from arraybench.files import read_text, write_text
 from arraybench.recognizer.scoring import ErrorCounts
 
 
@@ -19,6 +20,14 @@ class TrackResults:
     folder: Path
     references: References
     entries: dict[Path, Entry]
+
+    def __post_init__(self) -> None:
+        namesakes: dict[str, list[Entry]] = {}
+        for entry in self.entries.values():
+            namesakes.setdefault(entry.title.casefold(), []).append(entry)
+        for rivals in namesakes.values():
+            for entry in rivals if len(rivals) > 1 else ():
+                entry.distinguish(rivals)
 
     @classmethod
     def load(cls, folder: Path) -> "TrackResults":
@@ -65,7 +74,22 @@ def by_track(entries: Iterable[Entry]) -> list[TrackResults]:
         folder = Path(entry.track.folder_name(entry.fingerprint))
         track = tracks.setdefault(folder, TrackResults(folder, entry.references, {}))
         track.entries[folder / entry.file_name] = entry
-    return list(tracks.values())
+    return [replace(track) for track in tracks.values()]
+
+
+def note_origin(entry_file: Path, name: str | None) -> None:
+    """Where its code lies on this machine, for `submit`. The entry itself holds no such path."""
+    if name:
+        write_text(_origin_file(entry_file), name)
+
+
+def origin_of(entry_file: Path) -> str | None:
+    note = _origin_file(entry_file)
+    return read_text(note) if note.is_file() else None
+
+
+def _origin_file(entry_file: Path) -> Path:
+    return entry_file.with_name(f".{entry_file.stem}.origin")
 
 
 def entry_files(folder: Path) -> list[Path]:

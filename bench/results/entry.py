@@ -1,6 +1,7 @@
 """An entry: the result of one front-end on one track, as it is stored."""
 
 import hashlib
+from collections.abc import Sequence
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -57,7 +58,13 @@ class Behaviour(Record):
     look_ahead_ms: int | None = Field(
         default=None,
         ge=0,
-        description="Null for a second or more, and where it cannot be measured.",
+        description="Null for a second or more, in doubt, and where it cannot be measured.",
+    )
+    block_ms: float | None = Field(
+        default=None, gt=0, description="Of a streaming front-end, whose look-ahead is thus proved."
+    )
+    block_time_ms: float | None = Field(
+        default=None, ge=0, description="The 99th percentile of the time that a block takes."
     )
     beam_pattern: BeamPattern | None = None
 
@@ -90,6 +97,7 @@ class Entry(Record):
 
     _references: References | None = None
     """Those of its track, where they are known. They are not stored with it."""
+    _distinction: str = ""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Entry) and vars(self) == vars(other)
@@ -104,6 +112,23 @@ class Entry(Record):
     def with_references(self, references: References) -> Self:
         self._references = references if references.fingerprint == self.fingerprint else None
         return self
+
+    @property
+    def distinction(self) -> str:
+        """What follows its name where another entry of its track has the same."""
+        return self._distinction
+
+    def distinguish(self, rivals: Sequence["Entry"]) -> None:
+        """By the first thing in which all differ. A built-in keeps its plain name."""
+        marks = (
+            lambda e: e.author,
+            lambda e: e.frontend.source.spec,
+            lambda e: e.file_name[-11:-5],
+        )
+        mark = next(
+            (m for m in marks if len({m(e) for e in rivals} - {""}) == len(rivals)), marks[-1]
+        )
+        self._distinction = "" if self.frontend.source.kind == "built-in" else f" ({mark(self)})"
 
     @property
     def is_mono(self) -> bool:
@@ -123,11 +148,9 @@ class Entry(Record):
     @property
     def label(self) -> str:
         """Its name, with the features wherever they are not those of the baseline."""
-        if self.features == OWN_FEATURES:
-            return f"{self.frontend.name} + own features"
-        return (
-            self.name if self._has_standard_features else f"{self.frontend.name} + {self.features}"
-        )
+        features = "own features" if self.features == OWN_FEATURES else self.features
+        label = self.name if self._has_standard_features else f"{self.frontend.name} + {features}"
+        return label + self._distinction
 
     @property
     def title(self) -> str:

@@ -4,9 +4,11 @@ from pathlib import Path
 
 from arraybench.bench.reports.leaderboard import write_leaderboard
 from arraybench.bench.results import storage
+from arraybench.bench.results.collection import origin_of
 from arraybench.bench.results.entry import Entry
 from arraybench.bench.results.official import official_tracks
 from arraybench.bench.results.verification import check_entry
+from arraybench.bench.submissions.code import check_code, code_of
 from arraybench.bench.tracks.references import FILE_NAME, References
 from arraybench.bench.tracks.track import PROTOCOL
 from arraybench.errors import UserError
@@ -20,10 +22,12 @@ def submit(
     author: str | None = None,
     training_data: str | None = None,
     replace: bool = False,
+    source: str | Path | None = None,
 ) -> Path:
-    """Verify an entry, move it into the results, and rebuild the leaderboard. Gives its new path.
+    """Verify an entry, check its front-end, and copy it into the results. Gives its new path.
 
-    `training_data` declares what the front-end was trained on, where its code does not.
+    `training_data` declares what the front-end was trained on, where its code does not. `source`
+    is the checkout that holds its code, if the entry was run elsewhere.
     """
     entry_file, results = Path(entry_file), Path(results)
     entry = storage.load(entry_file, Entry)
@@ -40,12 +44,19 @@ def submit(
         entry = Entry.model_validate(content)
     target = folder / entry.file_name
     is_filed = target.exists() and target.samefile(entry_file)
-    if target.exists() and not is_filed and not replace:
-        raise UserError(f"{target} exists already. Add --replace to put this entry in its place.")
+    if target.exists() and not is_filed:
+        if (owner := storage.load(target, Entry).author) != entry.author:
+            raise UserError(
+                f"{target} exists already, by {owner or 'an unnamed author'}. --replace is only "
+                "for an entry by the same --author. Give your front-end another name."
+            )
+        if not replace:
+            raise UserError(f"{target} exists already. Add --replace to put this one in its place.")
+    if entry.frontend.source.can_be_rerun and not is_filed:
+        origin = None if source else origin_of(entry_file)
+        check_code(entry, origin or code_of(entry, Path(source or ".")))
     storage.save(target, entry)
     write_leaderboard(results)
-    if not is_filed:
-        entry_file.unlink()
     return target
 
 

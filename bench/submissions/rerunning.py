@@ -16,6 +16,7 @@ from arraybench.bench.results.official import (
     reproduced_files,
 )
 from arraybench.bench.results.verification import Verdict, verify
+from arraybench.bench.submissions.code import check_code, code_of
 from arraybench.bench.tracks.references import FILE_NAME
 from arraybench.bench.tracks.track import PROTOCOL, Track
 from arraybench.errors import UserError
@@ -108,11 +109,8 @@ def _reproduce(entry: Entry, checkout: Path, jobs: int | None, progress: Progres
         )
     if not source.can_be_rerun:
         raise UserError("It came from a folder of audio or a notebook, so there is nothing to run.")
-    spec = source.spec
-    if source.kind in {"file", "program"}:
-        if not (checkout / spec).resolve().is_relative_to(checkout.resolve()):
-            raise UserError(f"Its file, {spec}, lies outside the checkout.")
-        spec = str(checkout / spec)
+    spec = code_of(entry, checkout)
+    check_code(entry, spec)
     again = _run(
         [spec],
         entry.track,

@@ -43,6 +43,8 @@ class Corpus:
     track: Track
     """With names in the place of paths."""
     fingerprint: str
+    audio_fingerprint: str
+    """Of the test audio alone, whichever recognizer judges."""
     utterances_digest: str
     caveat: str
     setup: Setup
@@ -108,6 +110,7 @@ class Corpus:
         return cls(
             track,
             fingerprint,
+            key(tested, described, published, _plan_key(test)),
             key(tested, [(*_wording(u), u.snr_db) for u in test], *judge),
             f"{note} {_caveat(source, training, test)}",
             setup,

@@ -1,5 +1,6 @@
 """Writing the MEADB as files: WAV with a manifest, a Kaldi folder, or HTK lists with an MLF."""
 
+import re
 from functools import partial
 from pathlib import Path
 from typing import Unpack
@@ -7,19 +8,25 @@ from typing import Unpack
 import numpy as np
 
 from arraybench.audio import write_audio
+from arraybench.bench.cache.keys import key
+from arraybench.bench.cache.store import Cache, Item
 from arraybench.bench.tracks.batches import Batch
 from arraybench.bench.tracks.corpus import Corpus
 from arraybench.bench.tracks.track import Track, TrackOptions
 from arraybench.bench.workers.cores import job_count
 from arraybench.bench.workers.messages import Task, Watch
 from arraybench.bench.workers.pool import Pool
+from arraybench.corpora.environment_files import BUILT_IN
 from arraybench.corpora.formats import htk, kaldi, table
 from arraybench.corpora.formats.export import Exported
 from arraybench.errors import UserError, choice
 from arraybench.files import read_text, write_text
 from arraybench.progress import Progress, silent
 
-_STAMP = "README.txt"
+STAMP = "README.txt"
+
+_STAMP_TEXT = re.compile(r"(.*), as \w+\nFingerprint: \w+\n(?:Test audio: (\w+)\n)?")
+_EXPORTED, _REMEMBERED = key("exported environments"), 8
 
 
 def generate(
@@ -41,11 +48,15 @@ def generate(
     folder, format = Path(folder).absolute(), choice("format", format, ("wav", "kaldi", "htk"))
     corpus = Corpus.plan(Track.of(environment, **track), progress, pretrained=pretrained)
     stamp = f"{corpus.track}, as {format}\nFingerprint: {corpus.fingerprint}\n"
+    stamp += f"Test audio: {corpus.audio_fingerprint}\n"
     # The same call may resume. Anything else would mix two corpora, or overwrite a user's files.
-    is_ours = (folder / _STAMP).is_file() and read_text(folder / _STAMP) == stamp
+    is_ours = (folder / STAMP).is_file() and read_text(folder / STAMP) == stamp
     if folder.is_dir() and any(folder.iterdir()) and not is_ours:
         raise UserError(f"{folder} holds other files. Name a new or empty folder.")
-    write_text(folder / _STAMP, stamp)
+    write_text(folder / STAMP, stamp)
+    name = str(environment)
+    name = name if name.partition("[")[0].lower() in BUILT_IN else str(Path(name).absolute())
+    Cache().write(_EXPORTED, Item([*dict.fromkeys([name, *exported_environments()])][:_REMEMBERED]))
 
     tasks = [
         Task(partial(_write, batch, folder, format, images))
@@ -64,6 +75,17 @@ def generate(
         htk.write(folder, written)
     table.write(folder / (table.MANIFEST if format != "htk" else "utterances.csv"), written)
     return len(written)
+
+
+def read_stamp(path: Path) -> tuple[str, str | None] | None:
+    """The track and the fingerprint of its test audio, if `generate` wrote this file."""
+    match = path.is_file() and _STAMP_TEXT.fullmatch(path.read_text("utf-8", "replace"))
+    return (match[1], match[2]) if match else None
+
+
+def exported_environments() -> list[str]:
+    """The last few that `generate` wrote on this machine."""
+    return list(item.facts) if (item := Cache().read(_EXPORTED)) else []
 
 
 def _write(batch: Batch, folder: Path, format: str, with_images: bool, _: Watch) -> list[Exported]:

@@ -1,18 +1,22 @@
 """The named kinds of features."""
 
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 
 from arraybench.arrays import Floats
 from arraybench.audio import NARROWBAND_RATE
-from arraybench.errors import choice
+from arraybench.errors import UserError, choice
 from arraybench.frontends.features.afe import advanced_front_end
 from arraybench.frontends.features.cepstrum import C0, LOG_ENERGY
 from arraybench.frontends.features.framing import HOP
 from arraybench.frontends.features.mfcc import plain_mfcc
-from arraybench.frontends.features.phonetic import beside_afe, phonetic_features
+from arraybench.frontends.features.phonetic import WEIGHTS, beside_afe, phonetic_features
 from arraybench.frontends.features.server import combined_energy, with_derivatives
+from arraybench.frontends.networks.inference import load_weights
+from arraybench.settings import parse_settings
 
 FRAME_PERIOD = HOP / NARROWBAND_RATE
 PHONETIC = "phonetic"
@@ -47,9 +51,10 @@ def _psf(samples: Floats) -> Floats:
     return np.hstack([static, velocity, psf.delta(velocity, 2)])
 
 
-def _phonetic(samples: Floats) -> Floats:
+def _phonetic(samples: Floats, weights: Path = WEIGHTS) -> Floats:
     waveform = (samples / _FULL_SCALE).clip(-_LOUDEST, _LOUDEST)
-    return beside_afe(phonetic_features(waveform.astype(np.float32)), _afe(samples))
+    learnt = phonetic_features(waveform.astype(np.float32), load_weights(weights))
+    return beside_afe(learnt, _afe(samples))
 
 
 FEATURE_KINDS: dict[str, Callable[[Floats], Floats]] = {
@@ -68,4 +73,24 @@ def extract_features(waveform: Floats, kind: str = "afe") -> Floats:
     if waveform.ndim != 1:
         raise ValueError(f"features come from one channel, not from shape {waveform.shape}")
     samples = waveform.astype(np.float64) * _FULL_SCALE
-    return FEATURE_KINDS[choice("feature kind", kind, FEATURE_KINDS)](samples).astype(np.float32)
+    name, weights = parse_kind(kind)
+    features = _phonetic(samples, weights) if weights else FEATURE_KINDS[name](samples)
+    return features.astype(np.float32)
+
+
+@cache
+def parse_kind(text: str) -> tuple[str, Path | None]:
+    """The name of a kind, and the file in `phonetic[weights=FILE.npz]`."""
+    name, (settings, *others) = parse_settings(text)
+    name = choice("feature kind", name, FEATURE_KINDS)
+    if others or (settings and (name, *dict(settings)) != (PHONETIC, "weights")):
+        raise UserError(f"'{text}': only {PHONETIC} takes a setting, which is weights=FILE.npz.")
+    return name, Path(settings[0][1]) if settings else None
+
+
+def checked_kind(text: str) -> str:
+    """A kind as results spell it, if it exists."""
+    name, weights = parse_kind(text)
+    if weights and "first.weight" not in load_weights(weights):
+        raise UserError(f"{weights} holds another network than the {PHONETIC} one.")
+    return f"{name}[weights={weights}]" if weights else name

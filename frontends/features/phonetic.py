@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from arraybench.arrays import Floats
 from arraybench.audio import NARROWBAND_RATE
-from arraybench.frontends.networks.inference import SHIPPED, Weights, load_weights
+from arraybench.frontends.networks.inference import SHIPPED, Weights
 from arraybench.smoothing import smoothed
 from arraybench.stft import Stft, squared_magnitude
 
@@ -42,9 +42,9 @@ def beside_afe(learnt: Floats, afe: Floats) -> Floats:
     return np.hstack([learnt[AFE_OFFSET:][: len(afe), :_COLUMNS_BESIDE_AFE], afe])
 
 
-def phonetic_features(waveform: Floats, network: Weights | None = None) -> Floats:
+def phonetic_features(waveform: Floats, network: Weights) -> Floats:
     """(frames, columns), from the shipped network or another of its build."""
-    network, bands = network or load_weights(WEIGHTS), log_bands(waveform)
+    bands = log_bands(waveform)
     steps, blocks = in_steps(bands), []
     for start in range(0, len(steps), _BLOCK_STEPS):
         lead = min(start, _CONTEXT)

@@ -9,6 +9,7 @@ from annotated_types import Interval
 
 from arraybench.arrays import Complexes, Floats
 from arraybench.coherence import diffuse_coherence
+from arraybench.declaration import Declaration
 from arraybench.frontends import Oracle, Setup, frontend
 from arraybench.frontends.beamforming import guided, weights
 from arraybench.frontends.beamforming.canceller import cancel_sidelobes
@@ -25,9 +26,16 @@ Masks = Literal["presence", "spatial", "network"]
 Loading = Annotated[float, Interval(ge=1e-5, le=10)]
 
 _WIENER_TRADEOFF = 0.1
+_METHODS_PARAMETERS = {"das": set(), "superdirective": {"wng_db"}, "gsc": {"masks"}}
+"""The other methods take masks, online and loading."""
 
 
-@frontend("beamformer")
+def _ignored(values: dict[str, Any]) -> set[str]:
+    adaptive = {"masks", "online", "loading"}
+    return {*adaptive, "wng_db"} - _METHODS_PARAMETERS.get(values["method"], adaptive)
+
+
+@Declaration("beamformer", ignored=_ignored)
 def beamformer(
     audio: Floats,
     setup: Setup,
@@ -63,7 +71,7 @@ def beamformer(
 def _preset(name: str, description: str, **settings: Any) -> Callable[..., Floats]:
     preset = partial(beamformer, **settings)
     preset.__doc__, preset.__module__ = description, __name__
-    return frontend(name)(preset)
+    return Declaration(name, ignored=_ignored)(preset)
 
 
 superdirective = _preset(

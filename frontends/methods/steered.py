@@ -1,11 +1,12 @@
 """Delay-and-sum for a talker whose seat is not known."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from annotated_types import Predicate
 
 from arraybench.arrays import Floats
+from arraybench.declaration import Declaration
 from arraybench.frontends import Oracle, Setup, frontend
 from arraybench.frontends.beamforming.postfilter import BelowOne, Coherence, Gain, Postfilter
 from arraybench.frontends.localization.tracking import (
@@ -24,7 +25,11 @@ Steering = Annotated[
 """A localizer's name. Loading it refuses a wrong one before any work is done."""
 
 
-@frontend("pdas-das")
+def _ignored(values: dict[str, Any]) -> list[str]:
+    return ["confidence"] if values["localizer"] == NOMINAL else []
+
+
+@Declaration("pdas-das", ignored=_ignored)
 def steered_delay_and_sum(
     audio: Floats, setup: Setup, *, localizer: Steering = DEFAULT_LOCALIZER, confidence: Gain = 0
 ) -> Floats:
@@ -36,7 +41,7 @@ def steered_delay_and_sum(
     )
 
 
-@frontend("pdas-das-postfilter")
+@Declaration("pdas-das-postfilter", ignored=_ignored)
 def steered_delay_and_sum_with_postfilter(
     audio: Floats,
     setup: Setup,

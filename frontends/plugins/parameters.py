@@ -2,23 +2,24 @@
 
 import inspect
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from typing import Annotated, Any, get_args
 
-from arraybench.errors import UserError, suggestion
+from arraybench.declaration import DECLARATION
+from arraybench.errors import UserError, listing, suggestion
 
 
 def defaults(target: Callable[..., Any]) -> dict[str, Any]:
     """The default of each parameter that has one."""
-    parameters = _keyword_only(target).items()
-    return {key: p.default for key, p in parameters if p.default is not p.empty}
+    values = _all_defaults(target)
+    return {key: value for key, value in values.items() if key not in _ignored(target, values)}
 
 
 def resolve(
-    name: str, target: Callable[..., Any], given: Iterable[tuple[str, str]]
+    name: str, target: Callable[..., Any], given: Collection[tuple[str, str]]
 ) -> dict[str, Any]:
     """The value of every parameter: its default, or the given text as the annotated type."""
-    parameters, values = _keyword_only(target), defaults(target)
+    parameters, values = _keyword_only(target), _all_defaults(target)
     for key, text in given:
         if key not in parameters:
             hint = suggestion(key, parameters) if parameters else "It has none."
@@ -26,7 +27,20 @@ def resolve(
         values[key] = _convert(name, target, parameters[key], text)
     for key in sorted(parameters.keys() - values.keys()):
         raise UserError(f"'{name}' needs a value for '{key}'. Add [{key}=VALUE] to its name.")
-    return values
+    used = {key: value for key, value in values.items() if key not in _ignored(target, values)}
+    for key in sorted(dict(given).keys() - used.keys()):
+        raise UserError(f"'{name}' makes no use of '{key}' here. Its parameters: {listing(used)}.")
+    return used
+
+
+def _all_defaults(target: Callable[..., Any]) -> dict[str, Any]:
+    parameters = _keyword_only(target).items()
+    return {key: p.default for key, p in parameters if p.default is not p.empty}
+
+
+def _ignored(target: Callable[..., Any], values: dict[str, Any]) -> Collection[str]:
+    rule = getattr(getattr(target, DECLARATION, None), "ignored", None)
+    return rule(values) if rule else ()
 
 
 def annotated_with(target: Callable[..., Any], key: str) -> tuple[Any, ...]:

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Iterable
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from arraybench.frontends.contract import Lesson, Localization, Oracle, Setup
 from arraybench.frontends.plugins import parameters
 from arraybench.frontends.plugins.registry import FRONTENDS, Registry, Target
 from arraybench.frontends.plugins.specs import Spec
+from arraybench.frontends.plugins.streaming import Streamer
 
 MAX_FEATURE_COLUMNS = 1024
 
@@ -49,6 +50,11 @@ class Plugin:
             bound = partial(self.target, **self.parameters)
             self._built = bound() if is_class else bound
         return self._built
+
+    @cached_property
+    def streamer(self) -> Streamer | None:
+        block_ms = self.declaration.block_ms
+        return Streamer(self.build(), block_ms) if block_ms else None
 
     @property
     def learns(self) -> bool:
@@ -112,7 +118,7 @@ class Plugin:
             truth: dict[str, Any] = {need: getattr(oracle, need) for need in declaration.oracle}
             copies = {k: v.copy() if k == "delays" else at_its_rate(v) for k, v in truth.items()}
             arguments.append(Oracle(**copies))
-        return self.build()(*arguments), own_audio.shape[1]
+        return (self.streamer or self.build())(*arguments), own_audio.shape[1]
 
 
 def check_microphone_count(declaration: Declaration, count: int) -> None:

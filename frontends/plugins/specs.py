@@ -1,7 +1,7 @@
 """How users name a front-end: `NAME`, `FILE.py` or `FILE.py:NAME`, then `[key=value, ...]`."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from arraybench.errors import UserError
@@ -24,6 +24,10 @@ class Spec:
     def __str__(self) -> str:
         source = ":".join(str(part) for part in (self.path, self.name) if part)
         return source + self.suffix
+
+    def absolute(self) -> str | None:
+        """What names a file's plugin from any folder."""
+        return str(replace(self, path=self.path.absolute())) if self.path else None
 
     @property
     def suffix(self) -> str:

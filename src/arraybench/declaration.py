@@ -26,7 +26,10 @@ class Declaration:
     oracle: Collection[Need] = ()
     training_data: str = ""
     features: str = "afe"
+    block_ms: float | None = None
     language: str = "en"
+    ignored: Callable[[dict[str, Any]], Collection[str]] | None = None
+    """The parameters that have no effect, given the values of all."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():
@@ -39,8 +42,14 @@ class Declaration:
             raise TypeError("microphones must be the supported counts, as in [4] or range(2, 9)")
         if self.max_workers is not None and self.max_workers < 1:
             raise ValueError("max_workers must be at least 1")
+        if self.block_ms is not None and not 0 < self.block_ms <= 1000:
+            raise ValueError(f"block_ms must be above 0 and at most 1000, not {self.block_ms}")
+        if self.block_ms and (self.output != "waveform" or self.oracle):
+            raise ValueError("a streaming front-end returns a waveform, and is no oracle")
 
     def __call__(self, target: Target) -> Target:
+        if self.block_ms and not (hasattr(target, "reset") and hasattr(target, "process")):
+            raise TypeError("with block_ms, decorate a class that has `reset` and `process`")
         setattr(target, DECLARATION, self)
         return target
 

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -72,7 +73,7 @@ def row_of(name):
 def test_an_entry_is_filed_as_self_reported_until_it_is_rerun(cli, entry):
     file = entry("ruin")
     cli("submit", file, "--author", "A | B", status=0)
-    assert not file.exists()
+    assert file.exists()
     assert row_of("| ruin |").startswith("| 3 |")
     assert all(
         cell in row_of("| ruin |") for cell in ("worse", "whole", r"A \| B", "self-reported")
@@ -131,11 +132,34 @@ def test_verify_imports_no_plugin(entry):
 
 
 def test_only_official_tracks_are_filed_and_nothing_is_overwritten(cli, entry):
-    cli("submit", entry("das")).refuses("exists already", "--replace")
+    cli("submit", entry("das"), "--replace").refuses("exists already, by arraybench")
+    cli("submit", entry("ruin"), "--author", "Ann", status=0)
+    cli("submit", entry("ruin"), "--author", "Ann").refuses("Add --replace")
+    cli("submit", entry("ruin"), "--author", "Bob", "--replace").refuses("exists already, by Ann")
+    cli("submit", entry("ruin"), "--author", "Ann", "--replace", status=0)
     edit(entry("ruin"), lambda content: content["track"].update(seed=1))
     cli("submit", entry("ruin")).refuses("not official", "--size quick --seed 0")
     edit(entry("das"), lambda content: content.update(fingerprint="0" * 64))
     cli("submit", entry("das")).refuses("not the official one")
+
+
+def test_a_front_end_that_keeps_state_is_not_filed(cli, entry, quick, plugin):
+    file = plugin("keeps", "seen.append(1); return audio[len(seen) % 4]", top="seen = []")
+    cli("submit", quick(file)["keeps"]["file"]).refuses("Utterance order")
+    assert not list(Path("results").glob("*/keeps*"))
+
+
+def test_a_pull_request_may_only_add_entries(cli, entry, root):
+    faults = runpy.run_path(str(root / "tools" / "check_submission.py"))["faults"]
+    shutil.copytree("results", "base")
+    cli("submit", entry("das-postfilter"), status=0)
+    assert list(faults(Path("base"), Path("results"))) == []
+    edit(entry("mono", "results"), lambda content: content.update(speed=1))
+    entry("oracle-das", "results").unlink()
+    Path("results/notes.txt").touch()
+    found = " ".join(faults(Path("base"), Path("results")))
+    for phrase in "mono.json is changed", "oracle-das.json is changed or gone", "notes.txt is no":
+        assert phrase in found
 
 
 def test_compare_says_it_in_one_sentence(cli, entry):

@@ -135,5 +135,6 @@ def test_inspection_finds_swapped_channels(cli, here, order, mouth, phrase):
         'noises.road = { field = "recorded", recording = "noise.wav" }'
     )
     assert phrase in cli("inspect", "mine.toml", "--plot", "a.svg", status=1).out
+    cli("run", "--environment", "mine.toml").refuses(phrase)
     assert "mathdefault" not in Path("a.svg").read_text()
     assert (here / "a.svg").exists()
