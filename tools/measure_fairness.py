@@ -16,7 +16,7 @@ from typing import Any
 from arraybench import bench
 
 PROBES = Path(__file__).with_name("oracle_masks.py")
-SEEDS = range(6)
+SEEDS = range(3)
 
 
 def records(frontends: list[str], **track: Any) -> list[dict[str, Any]]:

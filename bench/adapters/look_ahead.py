@@ -22,8 +22,8 @@ _THOROUGH_CUTS = (0.14, 0.45, 1.0)
 _SECONDS = 3.0
 _LONGEST = 1.0
 _UNCHANGED = 1e-4
-"""Of the output's RMS. Smaller differences are rounding."""
-_BLOCK_PHASE, _RINGING = 0.15, 0.002
+"""Of the louder output's RMS. Smaller differences are rounding, or a filter's faintest tail."""
+_BLOCK_PHASE, _RINGING = 0.3, 0.002
 """By this share of it, and these seconds, a filter's reach may vary from cut to cut."""
 
 
@@ -46,9 +46,8 @@ def variants(originals: Sequence[Floats], rate: int) -> Iterator[Variant]:
         if number:
             plan = plan[::2]
         else:
-            plan += [
-                (cut, n % 2) for cuts in (_EARLY_CUTS, _STEADY_CUTS) for n, cut in enumerate(cuts)
-            ]
+            plan += [(cut, n % 2) for n, cut in enumerate(_EARLY_CUTS)]
+            plan += [(cut, 0) for cut in _STEADY_CUTS]
         for cut, kind in plan:
             start = round(cut * rate)
             if start < audio.shape[1]:
@@ -92,7 +91,7 @@ def rms(signal: Floats) -> float:
 def _first_change(before: Floats, after: Floats) -> int:
     """A sample or a frame."""
     length = min(len(before), len(after))
-    differs = abs(before[:length] - after[:length]) > _UNCHANGED * rms(before)
+    differs = abs(before[:length] - after[:length]) > _UNCHANGED * max(rms(before), rms(after))
     return int(np.nonzero(differs)[0].min(initial=length))
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import scipy
 
 from arraybench.arrays import Floats
-from arraybench.audio import resample
+from arraybench.audio import NARROWBAND_RATE, resample
 from arraybench.bench.adapters.frontend import Frontend, Input
 from arraybench.bench.adapters.loading import enhance_all
 from arraybench.bench.adapters.look_ahead import delay, look_ahead_ms, real_probe, rms, variants
@@ -13,6 +13,7 @@ from arraybench.bench.results.entry import BeamPattern, Behaviour
 from arraybench.bench.workers.messages import Watch
 from arraybench.frontends import Setup
 from arraybench.frontends.features import extract_features
+from arraybench.frontends.features.framing import FRAME
 from arraybench.frontends.localization.directions import far_setup, principal_axes
 from arraybench.geometry import SPEED_OF_SOUND
 
@@ -58,6 +59,8 @@ def measure_behaviour(
 
     changed = list(zip(futures, heard[len(originals) :], strict=True))
     wait = look_ahead_ms(heard, changed, hop, lag) if futures else 0
+    if features and wait:  # A frame stands for its middle, and not for its start.
+        wait -= round(1000 * FRAME / 2 / NARROWBAND_RATE)
     if not block_ms:
         return Behaviour(look_ahead_ms=wait, beam_pattern=pattern)
     times = np.concatenate([output.block_seconds for output in outputs[1:]])  # Once it is warm.

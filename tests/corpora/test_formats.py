@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from arraybench.corpora.formats import kaldi
+from arraybench.corpora.formats import check_vocabulary, kaldi
 from arraybench.corpora.formats.export import Exported
 from arraybench.corpora.plan import Utterance
 from arraybench.corpora.sources import load_speech
@@ -107,7 +107,7 @@ def test_faults_are_named(folder, file, right, wrong, message):
     path = folder / file
     path.write_text(path.read_text(encoding="utf-8").replace(right, wrong), encoding="utf-8")
     with pytest.raises(UserError, match=message):
-        load_speech(folder / file.partition("/")[0])
+        check_vocabulary(path, load_speech(folder / file.partition("/")[0]).recordings)
 
 
 def test_kaldi_segments_cut_their_recording(folder):
