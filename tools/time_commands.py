@@ -22,6 +22,7 @@ from arraybench import bench
 from arraybench.audio import NARROWBAND_RATE, write_audio
 from arraybench.bench.results import storage
 from arraybench.bench.results.entry import Entry
+from arraybench.bench.results.official import official_tracks
 from arraybench.bench.tools.feature_files import write_features
 from arraybench.bench.tracks.references import FILE_NAME, References
 from arraybench.corpora.sources import load_speech
@@ -86,7 +87,8 @@ def recognizer_cases() -> Iterator[Case]:
 
 
 def result_cases() -> Iterator[Case]:
-    (track,) = RESULTS.glob("arabic-car-large-*")
+    tracks = official_tracks(RESULTS).items()
+    track = next(RESULTS / name for name, one in tracks if one.speech == "arabic")
     references, das = (
         storage.load(track / FILE_NAME, References),
         storage.load(track / "das.json", Entry),

@@ -9,29 +9,24 @@ from pathlib import Path
 
 from arraybench.bench.reports.leaderboard import leaderboard
 from arraybench.bench.reports.tables import Table, as_markdown
+from arraybench.bench.results.comparison import with_interval
 from arraybench.bench.results.entry import Entry
 from arraybench.bench.results.ranking import Standing
+from arraybench.bench.tracks.track import PROTOCOL
 from arraybench.files import read_text, write_text
 
 ROOT = Path(__file__).parent.parent
 SPEECH = ("an4", "arabic", "synthetic")
-ROWS = {
-    "mono": "fixed",
-    "das": "fixed",
-    "das-postfilter": "fixed",
-    "pdas-das": "fixed",
-    "mvdr": "fixed",
-    "mcafe": "fixed",
-    "tandem": "learning",
-}
+ROWS = ("mono", "das", "das-postfilter", "pdas-das", "mvdr", "mcafe + phonetic", "oracle-clean")
 
 
 def headline() -> str:
     standings = {
-        (track.speech, standing.entry.title, board.division): standing
+        (track.speech, standing.entry.title): standing
         for section in leaderboard(ROOT / "results")
         if len(section.tracks) == 1
         and (track := section.tracks[0].references.track).environment == "car"
+        and track.protocol == PROTOCOL
         for board in section.boards
         for standing in board.standings
     }
@@ -39,16 +34,12 @@ def headline() -> str:
     def cells(standing: Standing | None) -> tuple[str, str]:
         if not standing:
             return "", ""
-        cut = standing.reduction
-        return (
-            f"{standing.wer.value:.1f}",
-            f"{cut.value:.0f} ({cut.low:z.0f} to {cut.high:.0f})" if cut else "",
-        )
+        versus = standing.against_mono
+        return f"{standing.wer.value:.1f}", with_interval(versus.gain_db) if versus else ""
 
-    header = ("Front-end", *(title for speech in SPEECH for title in (speech, "Reduction")))
+    header = ("Front-end", *(title for speech in SPEECH for title in (speech, "Gain (dB)")))
     rows = [
-        (name, *(cell for s in SPEECH for cell in cells(standings.get((s, name, division)))))
-        for name, division in ROWS.items()
+        (name, *(cell for s in SPEECH for cell in cells(standings.get((s, name))))) for name in ROWS
     ]
     return as_markdown(Table("", header, rows))
 

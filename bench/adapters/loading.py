@@ -42,9 +42,9 @@ def parse_frontends(names: Iterable[Name]) -> list[Spec]:
                 spec = Spec(None, Path(name))
             specs.append(spec)
     specs = list(dict.fromkeys(specs))
-    for name, count in Counter(spec.name for spec in specs if spec.pickled).items():
+    for shared, count in Counter(spec.name for spec in specs if spec.pickled).items():
         if count > 1:
-            raise UserError(f"{count} functions or classes are called '{name}'. Name each apart.")
+            raise UserError(f"{count} functions or classes are called '{shared}'. Rename them.")
     return specs
 
 

@@ -98,9 +98,8 @@ def _first_change(before: Floats, after: Floats) -> int:
 def _loud_from_the_side(audio: Floats) -> Floats:
     """One source at full scale, which reaches each channel two samples after the one before."""
     source = audio[0, ::-1] + _hiss(audio)[0] * audio.std()
-    return np.array([np.roll(source, 2 * n) for n in range(len(audio))]) / (
-        abs(source).max() + 1e-9
-    )
+    source /= abs(source).max() + 1e-9
+    return np.array([np.roll(source, 2 * n) for n in range(len(audio))])
 
 
 def _nearly_silent(audio: Floats) -> Floats:

@@ -15,6 +15,7 @@ from arraybench.bench.cli.terminal import (
     print_table,
     progress_bar,
 )
+from arraybench.errors import counted
 
 commands = typer.Typer()
 
@@ -57,7 +58,7 @@ def train(
             features, transcripts, model, deltas=deltas, jobs=jobs, progress=progress
         )
     print(
-        f"Trained {len(training.models.words)} words, to a log likelihood of "
+        f"Trained {counted(len(training.models.words), 'word')}, to a log likelihood of "
         f"{training.log_likelihoods[-1]:.4f} per frame."
     )
     if training.left_out:

@@ -1,7 +1,7 @@
 """An entry: the result of one front-end on one track, as it is stored."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -120,7 +120,7 @@ class Entry(Record):
 
     def distinguish(self, rivals: Sequence["Entry"]) -> None:
         """By the first thing in which all differ. A built-in keeps its plain name."""
-        marks = (
+        marks: tuple[Callable[[Entry], str], ...] = (
             lambda e: e.author,
             lambda e: e.frontend.source.spec,
             lambda e: e.file_name[-11:-5],

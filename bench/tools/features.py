@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from arraybench.arrays import Floats
-from arraybench.audio import read_audio, resample
+from arraybench.audio import Take, channel_files, resample
 from arraybench.bench.tools.archives import write_archive
 from arraybench.bench.tools.feature_files import write_features
 from arraybench.bench.workers.threads import map_items
@@ -60,9 +60,9 @@ def compute_features(
 
 
 def _of_file(path: Path, kind: str, channel: int | None) -> Floats:
-    audio, rate = read_audio(path)
-    if channel is None and len(audio) > 1:
-        raise UserError(f"{path} has {len(audio)} channels. Pick one with --channel, from 0.")
-    if not 0 <= (channel or 0) < len(audio):
-        raise UserError(f"{path} has channels 0 to {len(audio) - 1}, and no channel {channel}.")
-    return extract_features(resample(audio[channel or 0], rate), kind)
+    take = Take.of(channel_files(path), None if channel is None else [channel])
+    if len(take.channels) > 1:
+        raise UserError(
+            f"{path} has {len(take.channels)} channels. Pick one with --channel, from 0."
+        )
+    return extract_features(resample(take.read()[0], take.rate), kind)

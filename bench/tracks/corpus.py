@@ -112,7 +112,7 @@ class Corpus:
             fingerprint,
             key(tested, described, published, _plan_key(test)),
             key(tested, [(*_wording(u), u.snr_db) for u in test], *judge),
-            f"{note} {_caveat(source, training, test)}",
+            f"{note} {'' if recorded else source.caveat} {_untrained(training, test)}",
             setup,
             tuple(batches(training, spoken)),
             tuple(batches(test, tested)),
@@ -199,11 +199,11 @@ def _as_recorded(recorded: Speech, split: Split, training: list[Utterance]) -> l
     ]
 
 
-def _caveat(source: Speech, training: list[Utterance], test: list[Utterance]) -> str:
+def _untrained(training: list[Utterance], test: list[Utterance]) -> str:
     trained, tested = ({word for u in part for word in u.words} for part in (training, test))
     untrained = listing(sorted(word[:40] for word in tested - trained if training))
     note = f"No training utterance says {untrained}, so those always count as errors."
-    return f"{source.caveat} {note if untrained else ''}"
+    return note if untrained else ""
 
 
 def _wording(utterance: Utterance) -> tuple[object, ...]:

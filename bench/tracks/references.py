@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from arraybench.bench.tracks.track import Digest, Text, Track, one_line
-from arraybench.errors import UserError
+from arraybench.errors import UserError, counted
 from arraybench.geometry import Point
 from arraybench.recognizer.scoring import ErrorCounts, check_same_ids, count_errors
 from arraybench.validation import Record
@@ -53,8 +53,9 @@ class References(Record):
         """How much the results rest on, and their limits."""
         words = sum(len(reference.words.split()) for reference in self.utterances.values())
         return (
-            f"{len(self.utterances):,} utterances and {words:,} words, from "
-            f"{len(self.speakers)} speakers and {self.recordings:,} recordings. {self.caveat}"
+            f"{counted(len(self.utterances), 'utterance')} and {counted(words, 'word')}, from "
+            f"{counted(len(self.speakers), 'speaker')} and "
+            f"{counted(self.recordings, 'recording')}. {self.caveat}"
         ).strip()
 
     def counts(self, hypotheses: Hypotheses) -> dict[str, ErrorCounts]:

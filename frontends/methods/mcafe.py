@@ -30,8 +30,8 @@ def mcafe(
 ) -> Floats:
     """On-line MVDR that a network guides and that drops faulty microphones, then phonetic features.
 
-    A `floor` below 1 adds the network's post-filter. That sounds cleaner, but on the dev split it
-    raised the WER: it takes weak consonants with the noise.
+    A `floor` below 1 adds the network's post-filter. That sounds cleaner, but it takes weak
+    consonants with the noise.
     """
     stft, network = guided.STFT, load_weights(weights or guided.WEIGHTS)
     delays = delays_towards(steering, audio, setup, stft)

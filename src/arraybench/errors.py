@@ -23,6 +23,10 @@ def listing(names: Iterable[str], limit: int = 10) -> str:
     return ", ".join(names[:limit]) + more
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def suggestion(name: str, known: Collection[str]) -> str:
     """A sentence that offers the nearest known name, or else all of them."""
     if nearest := difflib.get_close_matches(name.lower(), known, n=1):

@@ -89,6 +89,11 @@ def _entry(line: str, folder: Path, place: str) -> tuple[str | None, Path, int |
             f"{place}: aliases and segments, as in NAME=FILE[START,END], are not read. Save each "
             "utterance as a file of its own, and list it as 'NAME FILE'."
         )
+    if rest and all(find_file(part, folder) for part in rest.split()):
+        raise UserError(
+            f"{place} names several files. For one file per channel, use a CSV table whose "
+            "paths are patterns, as in take1-ch*.wav."
+        )
     raise UserError(f"{place}: there is no file for '{line}'. Paths are relative to the list.")
 
 

@@ -120,7 +120,9 @@ def test_a_programs_faults_are_explained(cli, here):
 
 def test_features_retraining_and_sweeps(quick, plugin):
     top = "from arraybench.frontends.features import extract_features"
-    own = plugin("own", "return extract_features(audio[1], 'mfcc')", "output='features'", top)
+    top += "\nfrom arraybench.recognizer.conditioning import conditioned"
+    body = "return extract_features(conditioned(audio[1]), 'mfcc')"
+    own = plugin("own", body, "output='features'", top)
     wave = plugin("wave", "return gain * audio[1]")
     rows = quick(own, f"{wave}[gain=1|0.5]", "--features", "mfcc", "--recognizer", "retrained")
     assert list(rows) == ["mono", "own", "wave[gain=1] + mfcc", "wave[gain=0.5] + mfcc"]

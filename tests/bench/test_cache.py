@@ -31,7 +31,7 @@ def test_trimming_drops_the_least_recently_used_and_nothing_foreign(tmp_path):
     cache = Cache(tmp_path)
     (tmp_path / "mine.bin").write_text("a user's file")
     for number in range(3):
-        cache.write(key(number), Item(arrays=[np.zeros(1000)]))
+        cache.write(key(number), Item(arrays=[np.zeros(1000, np.float32)]))
         os.utime(tmp_path / f"{key(number)}.bin", (number, number))
     cache.read(key(0))
     cache.trim(9000e-9)

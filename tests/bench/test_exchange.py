@@ -97,7 +97,7 @@ def test_kaldi_and_htk_exports_read_back(exported, cli, here):
     third = next(r for r in recordings if r.id == "f002-test00000-ch2")
     assert (third.speaker, third.part) == ("f002", "test")
     original = read_audio(exported / "test" / "f002-test00000.wav")[0][2]
-    np.testing.assert_allclose(third.load(), original, atol=2**-15)
+    np.testing.assert_allclose(third.read()[0][0], original, atol=2**-15)
     cli("generate", "h", "--size", "quick", "--seed", 1).refuses("holds other files")
     shutil.rmtree(here / "k")
 

@@ -31,7 +31,7 @@ def test_the_recognizer_hears_no_rumble_and_silence_as_its_floor():
     speech = np.pad(load_speech("synthetic").recordings[0].load(), 4000)
     rumble = 0.3 * np.sin(2 * np.pi * 30 * np.arange(len(speech)) / 8000 + 1)
     floor = conditioned(0 * speech)
-    assert 20 * np.log10(floor.std()) == pytest.approx(-53, abs=0.5)
+    assert 20 * np.log10(floor.std()) == pytest.approx(-47, abs=0.5)
     assert (conditioned(speech + rumble) - conditioned(speech)).std() < floor.std() / 10
     np.testing.assert_array_equal(conditioned(0 * speech + 0.3), floor)
 

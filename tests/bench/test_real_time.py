@@ -6,6 +6,7 @@ from contextlib import nullcontext
 import numpy as np
 import pytest
 import scipy.signal
+from threadpoolctl import threadpool_limits
 
 from arraybench import bench
 from arraybench.bench.adapters.loading import describe, parse_frontends
@@ -30,7 +31,8 @@ def look_ahead():
         (behaviour,) = InThisProcess().map([described.task(audio.probe, batch, features)])
         return behaviour.look_ahead_ms
 
-    return measure
+    with threadpool_limits(1):  # As in a worker.
+        yield measure
 
 
 def gcc_phat(x, setup):

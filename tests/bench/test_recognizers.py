@@ -8,12 +8,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.signal
+import scipy.stats
 from hypothesis import given
 from hypothesis import strategies as st
+from numpy.lib.stride_tricks import sliding_window_view
 
 from arraybench import bench
 from arraybench.audio import resample, write_audio
 from arraybench.bench.evaluation.metrics import measure
+from arraybench.bench.tracks.corpus import Corpus
+from arraybench.bench.tracks.track import Track
 from arraybench.corpora.sources import load_speech
 from arraybench.corpora.speech import DIGITS
 from arraybench.recognizer import recognizer
@@ -163,11 +167,10 @@ def test_wideband_noise_follows_the_sinc_curve_and_speech_fills_the_upper_band(h
     bench.generate("out", speech=wideband, size="quick", rate=16000, pretrained=True)
     road = "car[noises.wind.level_db=-100,noises.fan.level_db=-100,situations=false]"
     rows = [line.split(",") for line in wideband.read_text().splitlines()[1:]]
-    lines = (f"{wideband.with_name(path)},{who},one two,dev" for path, who, _ in rows)
-    (here / "dev.csv").write_text("\n".join(["path,speaker,text,split", *lines]))
-    samples = list(
-        bench.samples("dev", speech="dev.csv", environment=road, size="quick", rate=16000)
-    )
+    lines = (f"{wideband.with_name(path)},{n},one two" for n, (path, *_) in enumerate(rows))
+    (here / "two.csv").write_text("\n".join(["path,speaker,text", *lines]))
+    corpus = Corpus.plan(Track.of(road, speech="two.csv", size="quick", rate=16000))
+    samples = [scene for batch in corpus.test for _, scene in batch.scenes()]
     noise = np.hstack([sample.noise / sample.noise.std() for sample in samples])
     frequencies, cross = scipy.signal.csd(noise[0], noise[2], 16000, nperseg=256)
     coherence = cross.real / np.sqrt(np.prod(scipy.signal.welch(noise[[0, 2]], nperseg=256)[1], 0))
@@ -192,3 +195,28 @@ def test_the_measures_take_out_delay_and_gain(random):
     )
     assert measure(names, speech, speech, 8000) == pytest.approx([1, 60])
     assert measure(names, speech, 0 * speech, 8000)[1] == -60
+
+
+def stoi_by_the_paper(clean, noisy):
+    """At 10 kHz, and with no silent frame."""
+    centres, hertz = 150 * 2 ** (np.arange(15)[:, None] / 3), np.fft.rfftfreq(512, 1e-4)
+    low, high = (abs(hertz - centres * 2 ** (side / 6)).argmin(axis=1) for side in (-1, 1))
+
+    def segments(signal):
+        frames = sliding_window_view(signal, 256)[::128] * np.hanning(258)[1:-1]
+        power = abs(np.fft.rfft(frames, 512)) ** 2
+        bands = np.sqrt([power[:, a:b].sum(axis=1) for a, b in zip(low, high, strict=True)])
+        return sliding_window_view(bands, 30, axis=1).reshape(-1, 30)
+
+    x, y = segments(clean), segments(noisy)
+    y = y * (np.linalg.norm(x, axis=1) / np.linalg.norm(y, axis=1))[:, None]
+    return scipy.stats.pearsonr(x, np.minimum(y, x * (1 + 10 ** (15 / 20))), axis=1)[0].mean()
+
+
+@pytest.mark.parametrize("snr_db", [-5, 5, 15])
+def test_stoi_is_the_papers(random, snr_db):
+    speech = np.concatenate([r.load(10000) for r in load_speech("synthetic").recordings[:10]])
+    clean = speech + 0.1 * speech.std() * random.normal(size=len(speech))
+    noisy = clean + clean.std() * 10 ** (-snr_db / 20) * random.normal(size=len(speech))
+    (ours,) = measure(("stoi",), clean, noisy, 10000)
+    assert ours == pytest.approx(stoi_by_the_paper(clean, noisy), abs=0.002)

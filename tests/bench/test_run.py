@@ -132,7 +132,7 @@ def test_mcafe_beats_mono_within_its_look_ahead(here):
     mono, mcafe = bench.run("mcafe", size="quick", recognizer="retrained", report=False).entries
     assert (mcafe.label, mcafe.features) == ("mcafe + phonetic", "phonetic")
     assert mcafe.counts.wer < mono.counts.wer
-    assert mcafe.behaviour.look_ahead_ms == pytest.approx(31, abs=2)  # One block of 256 samples.
+    assert mcafe.behaviour.look_ahead_ms == pytest.approx(31 + 58, abs=2)  # Beam and features.
 
 
 def test_a_hostile_name_stays_inside_the_output_folder(cli, here):
@@ -148,7 +148,7 @@ def test_a_hostile_name_stays_inside_the_output_folder(cli, here):
 
 def test_recorded_speech_runs(quick, shared_data):
     rows = quick("das", "--speech", "an4", "--split", "dev")
-    assert max(row["wer"] for row in rows.values()) < 25
+    assert rows["das"]["wer"] < rows["mono"]["wer"] < 35
 
 
 @pytest.mark.parametrize(

@@ -79,6 +79,10 @@ def test_several_channels_need_a_choice(cli, here, waveform):
     cli("features", "two.wav", "a.npy").refuses("two.wav has 2 channels", "--channel")
     cli("features", "two.wav", "a.npy", "--channel", 1, status=0)
     np.testing.assert_array_equal(np.load("a.npy"), extract_features(waveform))
+    for number in range(2):
+        write_audio(here / f"ch{number}.wav", number * waveform[None], 8000)
+    cli("features", "ch*.wav", "b.npy", "--channel", 1, status=0)
+    np.testing.assert_array_equal(np.load("b.npy"), np.load("a.npy"))
 
 
 def test_a_pickle_is_not_read(cli, here):

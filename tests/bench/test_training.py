@@ -104,4 +104,4 @@ def test_tandem_learns_from_the_track_and_stands_in_its_own_division(here):
     mono, tandem = outcome.entries
     assert (tandem.division, tandem.features) == ("learning", "own")
     assert tandem.counts.wer < mono.counts.wer
-    assert tandem.behaviour.look_ahead_ms <= 100
+    assert tandem.behaviour.look_ahead_ms == pytest.approx(31 + 70, abs=2)  # Beam and features.

@@ -113,9 +113,9 @@ def test_faults_are_named(folder, file, right, wrong, message):
 def test_kaldi_segments_cut_their_recording(folder):
     lines = (f"{name} ann_0 0.0{n} 0.0{n + 2}\n" for n, name in enumerate(TEXTS))
     (folder / "kaldi" / "segments").write_text("".join(lines))
-    whole = load_speech(folder / "corpus.csv").recordings[0].load()
+    whole = load_speech(folder / "corpus.csv").recordings[0].read()[0]
     np.testing.assert_array_equal(
-        load_speech(folder / "kaldi").recordings[3].load(), whole[240:400]
+        load_speech(folder / "kaldi").recordings[3].read()[0], whole[:, 240:400]
     )
 
 
@@ -130,8 +130,8 @@ def test_aurora_audio_without_a_header(tmp_path):
     )
     speech = load_speech(tmp_path)
     assert split_speakers(speech, "test") == (["FAC"], ["MBD"])
-    assert speech.recordings[0].load().tolist() == [2**-7, -(2**-6)]
-    with pytest.raises(UserError, match="rate and byte order"):
+    assert speech.recordings[0].read()[0][0].tolist() == [2**-7, -(2**-6)]
+    with pytest.raises(UserError, match="Give bare samples a header"):
         load_speech(tmp_path / "F.list").recordings[0].load()
 
 
@@ -147,7 +147,7 @@ def test_a_list_that_does_not_tell_its_speakers_is_refused(folder):
 def test_a_tidigits_tree(tmp_path, top):
     for name in "TRAIN/MAN/AE/1ZOA.WAV", "test/woman/ae/9b.wav":
         (tmp_path / top / name).parent.mkdir(parents=True)
-        soundfile.write(tmp_path / top / name, np.full(2000, 0.1), 20000, "PCM_16", format="NIST")
+        soundfile.write(tmp_path / top / name, np.hanning(2000), 20000, "PCM_16", format="NIST")
     speech = load_speech(tmp_path)
     assert {r.words for r in speech.recordings} == {("one", "zero", "oh"), ("nine",)}
     assert split_speakers(speech, "test") == (["man_ae"], ["woman_ae"])

@@ -44,7 +44,7 @@ def test_a_known_response_is_recovered(cli, here, responses, random, kind, drift
     assert 10 * np.log10(np.sum(abs(found - truth) ** 2) / np.sum(abs(truth) ** 2)) < -30
 
     at_8k = resample(read_audio(here / "ir.wav")[0], RATE)
-    delays = 8000 * direct_delays(at_8k, parse_layout("line:4:0.05"))
+    delays = 8000 * direct_delays(at_8k, parse_layout("line:4:0.05"), 8000)
     np.testing.assert_allclose(delays - delays[0], DELAYS, atol=0.025)
 
 

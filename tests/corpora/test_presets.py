@@ -8,8 +8,10 @@ from arraybench.corpora.environment_files import load_environment
 
 def test_presets_read_the_published_layouts(cli, here, random):
     array = here / "data" / "Honda_CR-V" / "array"
+    leads = 16000 * 0.05 / 343 * np.cos(np.radians(180 - 45 * np.arange(8) + 26))
+    responses = np.sinc(np.arange(400) - 100 + leads[:, None])
     for name in "d55_w0", "d63_w0", "d55_w2", "pf80_w0":
-        write_audio(array / "IRs" / f"{name}.wav", np.eye(8, 400, 100), 16000)
+        write_audio(array / "IRs" / f"{name}.wav", responses, 16000)
     for name in "s0_w0", "s50_w0_ver2", "s50_w2", "s50_w3":
         write_audio(array / "noise" / f"{name}.wav", random.normal(size=(8, 40000)), 16000)
     cli("preset", "cavemove", array.parent, "honda.toml", status=0)
