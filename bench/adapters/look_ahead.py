@@ -11,18 +11,19 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from arraybench.arrays import Floats
+from arraybench.arrays import Floats, Integers
 from arraybench.seeding import generator
 
 _STEADY_CUTS = np.arange(15000, 18000, 331) / 8000
 """Seconds. The odd step meets every part of a front-end's blocks."""
 _EARLY_CUTS = (0.005, 0.012, 0.025, 0.04, 0.06, 0.08, 0.1, 0.2, 0.3, 0.7, 1.5)
 _THOROUGH_CUTS = (0.14, 0.45, 1.0)
-"""Each of these gets every kind of future."""
+"""Each of these gets every kind of future, and on a real mixture every other kind."""
 _SECONDS = 3.0
 _LONGEST = 1.0
-_UNCHANGED = 1e-4
-"""Of the louder output's RMS. Smaller differences are rounding, or a filter's faintest tail."""
+_FAINT, _CLEAR = 1e-4, 2e-3
+"""Differences, as shares of the louder output's RMS. Smaller ones are rounding. How far a filter's
+faint tail shows depends on the signal, so only a clear one counts as a decision."""
 _BLOCK_PHASE, _RINGING = 0.3, 0.002
 """By this share of it, and these seconds, a filter's reach may vary from cut to cut."""
 
@@ -42,10 +43,12 @@ def variants(originals: Sequence[Floats], rate: int) -> Iterator[Variant]:
     """The first original is made-up audio of three seconds, and any other a real mixture."""
     kinds = len(_FUTURES)
     for number, audio in enumerate(originals):
-        plan = [(cut, kind) for cut in _THOROUGH_CUTS for kind in range(kinds)]
-        if number:
-            plan = plan[::2]
-        else:
+        plan = [
+            (cut, kind)
+            for turn, cut in enumerate(_THOROUGH_CUTS)
+            for kind in (range(turn % 2, kinds, 2) if number else range(kinds))
+        ]
+        if not number:
             plan += [(cut, n % 2) for n, cut in enumerate(_EARLY_CUTS)]
             plan += [(cut, 0) for cut in _STEADY_CUTS]
         for cut, kind in plan:
@@ -67,9 +70,11 @@ def look_ahead_ms(
 
     `hop` is the seconds between two rows of an output, and `lag` those by which it is late.
     """
-    reaches = np.array([v.cut - hop * _first_change(plain[v.original], out) for v, out in changed])
+    reaches, clear_reaches = np.array(
+        [v.cut - hop * _first_changes(plain[v.original], out) for v, out in changed]
+    ).T
     steady = max(reach for reach, (v, _) in zip(reaches, changed, strict=True) if v.is_steady)
-    if reaches.max() > max(steady, 0) * (1 + _BLOCK_PHASE) + max(_RINGING, hop):
+    if clear_reaches.max() > max(steady, 0) * (1 + _BLOCK_PHASE) + max(_RINGING, hop):
         return None
     # An output that comes late makes its listener wait as long as one that looks ahead.
     wait = max(max(reaches.max(), 0) + max(lag, 0), -steady)
@@ -88,11 +93,12 @@ def rms(signal: Floats) -> float:
     return float(np.linalg.norm(signal.astype(float)) / np.sqrt(max(signal.size, 1)))
 
 
-def _first_change(before: Floats, after: Floats) -> int:
-    """A sample or a frame."""
-    length = min(len(before), len(after))
-    differs = abs(before[:length] - after[:length]) > _UNCHANGED * max(rms(before), rms(after))
-    return int(np.nonzero(differs)[0].min(initial=length))
+def _first_changes(before: Floats, after: Floats) -> Integers:
+    """The samples or frames of the first faint difference, and of the first clear one."""
+    length, level = min(len(before), len(after)), max(rms(before), rms(after))
+    difference = abs(before[:length] - after[:length])
+    rows = (np.nonzero(difference > share * level)[0] for share in (_FAINT, _CLEAR))
+    return np.array([some.min(initial=length) for some in rows])
 
 
 def _loud_from_the_side(audio: Floats) -> Floats:
@@ -120,6 +126,13 @@ def _best_at_the_last(audio: Floats) -> Floats:
     return _best_at_the_first(audio)[::-1]
 
 
+def _only_at_the_ends(audio: Floats) -> Floats:
+    """The inner channels, which usually agree best with all others, hear only hiss."""
+    future = _loud_from_the_side(audio)
+    future[1:-1] = future.std() * _hiss(audio)[1:-1]
+    return future
+
+
 def _hiss(audio: Floats) -> Floats:
     return generator(0, "probe hiss").standard_normal(audio.shape, np.float32)
 
@@ -130,4 +143,5 @@ _FUTURES: tuple[Callable[[Floats], Floats], ...] = (
     _loud_from_the_other_side,
     _best_at_the_first,
     _best_at_the_last,
+    _only_at_the_ends,
 )

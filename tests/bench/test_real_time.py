@@ -23,9 +23,8 @@ class InThisProcess:
 
 @pytest.fixture(scope="module")
 def look_ahead():
-    batch = Corpus.plan(Track.of(size="quick")).test[0]
-
-    def measure(name, features=None):
+    def measure(name, features=None, environment="car"):
+        batch = Corpus.plan(Track.of(environment, size="quick")).test[0]
         name = frontend(name.__name__)(name) if callable(name) else name
         described = describe(*parse_frontends([name]), InThisProcess())
         (behaviour,) = InThisProcess().map([described.task(audio.probe, batch, features)])
@@ -134,6 +133,11 @@ def test_a_pure_delay_counts(look_ahead):
 )
 def test_no_causal_built_in_is_accused(look_ahead, name):
     assert 20 <= look_ahead(name) <= 45
+
+
+def test_neither_faults_nor_a_broadside_talker_mislead_the_probe(look_ahead):
+    assert 20 <= look_ahead("das", environment="car-faults") <= 45
+    assert look_ahead("weighted-das", environment="car[array.layout=line:3:0.04]") is None
 
 
 def test_the_wait_of_other_features_counts(look_ahead):
