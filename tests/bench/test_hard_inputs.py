@@ -176,7 +176,9 @@ def test_an_impossible_rt60_and_a_speaker_on_both_sides_are_refused(cli, here, a
 
 
 def test_only_other_samples_give_another_fingerprint_and_result(quick, here, random):
-    (here / "mine.toml").write_text('extends = "car"\nnoises.road.recording = "road.wav"')
+    (here / "mine.toml").write_text(
+        'extends = "car"\narray.layout = "line:1:0.1"\nnoises.road.recording = "road.wav"'
+    )
     noise, results = random.normal(0, 0.1, (1, 400_000)), []
     for samples, subtype in (noise, "FLOAT"), (noise, "DOUBLE"), (noise[:, ::-1], "FLOAT"):
         soundfile.write(here / "road.wav", samples.T, 8000, subtype)

@@ -11,7 +11,8 @@ import pytest
 
 from arraybench import bench
 
-RUN = "run", "das", "--size", "quick", "--no-report", "--json"
+ONE_MICROPHONE = "car[array.layout=line:1:0.1]"  # Each test trains anew, so keep that small.
+RUN = "run", "das", "--environment", ONE_MICROPHONE, "--size", "quick", "--no-report", "--json"
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="it takes POSIX signals and limits")
 
 

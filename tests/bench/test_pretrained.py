@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from arraybench import bench
-from arraybench.audio import write_audio
+from arraybench.audio import resample, write_audio
 from arraybench.corpora.sources import load_speech
+from arraybench.recognizer.conditioning import levelled
 from arraybench.recognizer.normalisation import normalised
 from arraybench.recognizer.pretrained import Whisper
 
@@ -19,15 +20,16 @@ def test_whisper_judges_recordings_as_transformers_alone_would(here):
     direct, rows = pipeline("automatic-speech-recognition", TINY), ["path,speaker,text"]
     voices = load_speech("synthetic").recordings
     for number in range(3):
-        speech = np.concatenate([np.pad(r.load(16000), 1600) for r in voices[200 * number :][:4]])
-        write_audio(here / f"{number}.wav", speech[None], 16000)
-        text = direct(speech, generate_kwargs={"language": "en", "num_beams": 1})["text"]
+        speech = np.concatenate([np.pad(r.load(), 800) for r in voices[200 * number :][:4]])
+        write_audio(here / f"{number}.wav", speech[None], 8000)
+        heard = resample(levelled(speech, 8000), 8000, 16000)
+        text = direct(heard, generate_kwargs={"language": "en", "num_beams": 1})["text"]
         rows.append(f"{number}.wav,speaker{number},{normalised(text)}")
     (here / "said.csv").write_text("\n".join(rows))
     options = {"recordings": "said.csv", "environment": "car[array.layout=line:1:0.1]"}
     (mono,) = bench.run("mono", recognizer=f"whisper[model={TINY}]", report=False, **options)
     assert mono.counts.words >= 8
-    assert mono.counts.wer <= 25
+    assert mono.counts.wer == 0
     assert len(mono.track.recognizer.revision) == 40
 
 
