@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from arraybench.audio import audio_digest
-from arraybench.bench.cache.keys import code_key, key
+from arraybench.bench.cache.keys import code_key, file_stamp, key
 from arraybench.bench.cache.store import Cache, Item
 from arraybench.corpora.environment import Environment
 from arraybench.corpora.speech import Recording, samples_digest
@@ -25,7 +25,5 @@ def sound_digests(environment: Environment) -> list[str]:
 
 
 def _remembered(digest: Callable[[], str], subject: object, files: Iterable[Path]) -> str:
-    statuses = (path.stat() for path in files)
-    touched = [(status.st_size, status.st_mtime_ns, status.st_ctime_ns) for status in statuses]
-    name = key(code_key("corpora"), subject, touched)
+    name = key(code_key("corpora"), subject, list(map(file_stamp, files)))
     return str(Cache().fetch(name, lambda: Item(digest())).facts)

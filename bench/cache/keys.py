@@ -34,3 +34,9 @@ def code_key(*packages: str) -> str:
 
 def _folder(package: str) -> Path:
     return Path(import_module(package).__path__[0])
+
+
+def file_stamp(path: Path) -> list[int]:
+    """It changes whenever the file is touched."""
+    status = path.stat()
+    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]

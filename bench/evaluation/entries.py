@@ -66,10 +66,8 @@ def evaluate(
         hmm = HmmRecognizer(references.track.rate, features)
         # The fixed recognizer hears every channel, so that all sub-arrays meet the same one.
         trained = stages.prepare(hmm, frontend if retrains else stages.mono)
-        (hypotheses, speed), left_out = (
-            stages.transcribe(frontend, hmm, trained),
-            trained["left_out"],
-        )
+        hypotheses, speed = stages.transcribe(frontend, hmm, trained)
+        left_out = trained["left_out"]
     behaviour = stages.probe(frontend, hmm)
     measured = stages.measure(frontend, method.metrics)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from arraybench.arrays import Floats
-from arraybench.bench.cache.keys import key
+from arraybench.bench.cache.keys import file_stamp, key
 from arraybench.bench.cache.store import Cache, Item
 from arraybench.bench.recognizers.plugins import PluginRecognizer
 from arraybench.bench.workers.messages import PluginError, Workers
@@ -57,10 +57,7 @@ def transcribe(
 
 
 def _stamps(files: Iterable[str | Path]) -> dict[str, list[int]]:
-    statuses = ((str(file), Path(file).stat()) for file in files if Path(file).exists())
-    return {
-        file: [status.st_size, status.st_mtime_ns, status.st_ctime_ns] for file, status in statuses
-    }
+    return {str(file): file_stamp(Path(file)) for file in files if Path(file).exists()}
 
 
 def _are_unchanged(stamps: dict[str, list[int]]) -> bool:
