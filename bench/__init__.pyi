@@ -4,6 +4,7 @@ from .adapters.catalogue import list_recognizers as list_recognizers
 from .authoring.checks import check as check
 from .authoring.scaffold import new_frontend as new_frontend
 from .authoring.scaffold import new_recognizer as new_recognizer
+from .evaluation.official import run_official as run_official
 from .evaluation.runner import run as run
 from .localization.recordings import localize as localize
 from .localization.scoring import score_localizers as score_localizers
@@ -12,6 +13,7 @@ from .reports.report import report as report
 from .results.studies import compare as compare
 from .results.verification import verify as verify
 from .submissions.filing import submit as submit
+from .submissions.filing import submit_all as submit_all
 from .submissions.rerunning import rerun as rerun
 from .submissions.rerunning import run_built_ins as run_built_ins
 from .tools.enhancement import enhance as enhance

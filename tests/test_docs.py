@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from arraybench import bench
-from arraybench.bench.reports.leaderboard import leaderboard_page
+from arraybench.bench.reports.leaderboard import leaderboard_page, tracks_in
+from arraybench.bench.results.shipped import shipped_tracks
 
 ROOT = Path(__file__).parent.parent
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
@@ -61,6 +62,13 @@ def test_the_committed_results_hold_and_the_generated_pages_are_current():
     results = ROOT / "results"
     assert [verdict for verdict in bench.verify(results) if verdict.fault] == []
     assert text_of(results / "README.md") == leaderboard_page(bench.leaderboard(results))
+    filed = {
+        (e.fingerprint, e.file_name, e.counts)
+        for t in tracks_in(results)
+        for e in t.entries.values()
+    }
+    carried = [e for track in shipped_tracks()[0] for e in track.entries.values()]
+    assert {(e.fingerprint, e.file_name, e.counts) for e in carried} <= filed
     for path, text in runpy.run_path(str(ROOT / "tools" / "update_docs.py"))[
         "current_texts"
     ]().items():

@@ -1,4 +1,4 @@
-"""Refresh what the docs take from the code and from the results.
+"""Refresh the shipped standings, and what the docs take from the code and from the results.
 
 python tools/update_docs.py
 """
@@ -7,10 +7,12 @@ import json
 import re
 from pathlib import Path
 
-from arraybench.bench.reports.leaderboard import leaderboard
+from arraybench.bench.reports.leaderboard import leaderboard, tracks_in
 from arraybench.bench.reports.tables import Table, as_markdown
+from arraybench.bench.results import shipped
 from arraybench.bench.results.comparison import with_interval
 from arraybench.bench.results.entry import Entry
+from arraybench.bench.results.official import reproduced_files
 from arraybench.bench.results.ranking import Standing
 from arraybench.bench.tracks.track import PROTOCOL
 from arraybench.files import read_text, write_text
@@ -56,3 +58,5 @@ def current_texts() -> dict[Path, str]:
 if __name__ == "__main__":
     for path, text in current_texts().items():
         write_text(path, text)
+    results = ROOT / "results"
+    shipped.FILE.write_bytes(shipped.packed(tracks_in(results), reproduced_files(results)))

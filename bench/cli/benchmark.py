@@ -2,8 +2,10 @@
 
 import sys
 import textwrap
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -16,6 +18,7 @@ from arraybench.bench.cli.terminal import (
     print_table,
     progress_bar,
 )
+from arraybench.errors import UserError
 
 if TYPE_CHECKING:
     from arraybench.bench.evaluation.outcome import Run
@@ -30,6 +33,7 @@ _LEGEND = (
 
 @commands.command()
 def run(
+    context: typer.Context,
     frontends: Annotated[
         list[str] | None,
         Argument(
@@ -37,6 +41,9 @@ def run(
             "NAME[floor=0.3], and sweep them as in NAME[floor=0.3|0.5]."
         ),
     ] = None,
+    official: Annotated[
+        bool, Option("--official", help="Run the official tracks, and tell where it would stand.")
+    ] = False,
     speech: options.Speech = "synthetic",
     environment: Annotated[
         list[str] | None,
@@ -75,21 +82,28 @@ def run(
     json: options.Json = False,
 ) -> None:
     """Score front-ends against the single-channel baseline."""
+    track: dict[str, Any] = {
+        "speech": speech,
+        "environment": environment or "car",
+        "recordings": recordings,
+    }
+    track |= {"rate": rate, "split": split, "size": size, "seed": seed}
+    given = [
+        name
+        for name in track
+        if (source := context.get_parameter_source(name)) and source.name != "DEFAULT"
+    ]
+    if official and given:
+        raise UserError(f"--official chooses the tracks itself. Leave out --{given[0]}.")
+    scoring: Callable[..., Run] = bench.run_official if official else partial(bench.run, **track)
     with progress_bar() as progress:
-        outcome = bench.run(
+        outcome = scoring(
             frontends or (),
-            speech=speech,
-            environment=environment or "car",
-            recordings=recordings,
             recognizer=recognizer,
             features=features,
             channels=options.channel_numbers(channels),
             metrics=metrics,
-            rate=rate,
             against=against,
-            split=split,
-            size=size,
-            seed=seed,
             jobs=jobs,
             scheduler=scheduler,
             timeout=timeout,
@@ -146,7 +160,9 @@ def _print_notes(outcome: "Run", to_error: bool) -> None:
     from arraybench.bench.results.comparison import ONE_SPEAKER
 
     stream = sys.stderr if to_error else sys.stdout
-    print(textwrap.fill(outcome.references.summary, NARROW), file=stream)
+    summary = [] if outcome.is_official else [outcome.references.summary]
+    for line in [*summary, *outcome.notes, *outcome.standings()]:
+        print(textwrap.fill(line, NARROW), file=stream)
     if len(outcome.references.speakers) < 2:
         print(ONE_SPEAKER, file=stream)
     for entry in outcome.entries:

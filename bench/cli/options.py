@@ -22,7 +22,11 @@ Rate = Annotated[
     Option(help="8000 or 16000 Hz.", show_default="8000, and 16000 for a pretrained recognizer"),
 ]
 Jobs = Annotated[
-    int | None, Option(help="Cores to use. They don't change the result.", show_default="all")
+    int | None,
+    Option(
+        help="Cores to use. They don't change the result.",
+        show_default="one for each core, up to 16",
+    ),
 ]
 Timeout = Annotated[float, Option(help="Seconds that a front-end may take over one utterance.")]
 Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]

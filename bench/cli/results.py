@@ -48,7 +48,12 @@ def report(
 
 @commands.command()
 def leaderboard(
-    folder: Results = None,
+    folder: Annotated[
+        Path | None,
+        Argument(
+            help="A folder of results. [default: results, or else the official standings and runs]"
+        ),
+    ] = None,
     real_time: Annotated[
         bool, Option("--real-time", help="Only look-aheads up to 100 ms.")
     ] = False,
@@ -63,15 +68,21 @@ def leaderboard(
     from arraybench.bench.reports.tables import FORMATS
     from arraybench.bench.results.official import is_official
 
-    folder, format = _or_default(folder), choice("format", format, ["text", *FORMATS])
+    results, format = folder or Path("results"), choice("format", format, ["text", *FORMATS])
     if run_built_ins:
         with progress_bar() as progress:
-            bench.run_built_ins(folder, jobs=jobs, progress=progress)
-    elif is_official(folder):
-        write_leaderboard(folder)
-    for section in bench.leaderboard(folder, real_time=real_time):
-        for board in section.boards:
-            table = section.table(board, split_intervals=format == "csv")
+            bench.run_built_ins(results, jobs=jobs, progress=progress)
+    elif is_official(results):
+        write_leaderboard(results)
+    places: list[Path | None] = [folder]
+    if not folder and not results.is_dir() and Path("runs").is_dir():
+        # People get the official standings before their own. Programs get their own alone.
+        places = [None, Path("runs")] if format == "text" else [Path("runs")]
+    sections = [s for place in places for s in bench.leaderboard(place, real_time=real_time)]
+    if format == "text" and sections:
+        print(sections[0].answer, end="\n\n")
+    for section in sections:
+        for table in section.tables(split_intervals=format == "csv").values():
             if format == "text":
                 print(table.title)
                 print_table(table.header, table.rows, table.text_columns)
@@ -82,7 +93,7 @@ def leaderboard(
 
 @commands.command()
 def submit(
-    entry: EntryFile,
+    entries: Annotated[list[Path], Argument(help="Entries that `run` wrote, or its whole folder.")],
     results: Annotated[Path, Option(help="The official results.")] = Path("results"),
     author: Annotated[str | None, Option(help="The name to show beside the entry.")] = None,
     training_data: Annotated[str | None, Option(help="What the front-end was trained on.")] = None,
@@ -91,11 +102,12 @@ def submit(
         Path | None, Option(help="The checkout with its code, if it ran elsewhere.")
     ] = None,
 ) -> None:
-    """Verify an entry, check its front-end, and file it under the official results."""
-    filed = bench.submit(
-        entry, results, author=author, training_data=training_data, replace=replace, source=source
+    """Verify entries, check their front-end, and file them under the official results."""
+    filed = bench.submit_all(
+        entries, results, author=author, training_data=training_data, replace=replace, source=source
     )
-    print(f"Filed as {filed}. Commit it with {results / 'README.md'}, and open a pull request.")
+    print(*(f"Filed as {path}" for path in filed), sep="\n")
+    print(f"Commit that with {results / 'README.md'}, and open a pull request.")
 
 
 @commands.command()

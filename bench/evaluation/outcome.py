@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from arraybench.bench.reports.leaderboard import official_standings
 from arraybench.bench.reports.summaries import metrics_table, study_tables, track_table
 from arraybench.bench.reports.tables import Table, as_html
 from arraybench.bench.results.collection import TrackResults
@@ -33,6 +34,9 @@ class Run:
     report: Path | None = None
     against: str = f"{BASELINE}.json"
     """The file name of the entry that the others are measured against."""
+    is_official: bool = False
+    notes: list[str] = field(default_factory=list)
+    """Why an official track is missing, or differs."""
 
     @property
     def entries(self) -> list[Entry]:
@@ -72,6 +76,10 @@ class Run:
         )
         return [*filter(None, own), *between]
 
+    def standings(self) -> list[str]:
+        """A sentence for each entry on an official track, on where it would stand."""
+        return list(official_standings(self.entries))
+
     def __iter__(self) -> Iterator[Entry]:
         return iter(self.entries)
 
@@ -89,6 +97,7 @@ class Run:
         record = {
             "frontend": entry.name + entry.distinction,
             "label": entry.title,
+            "speech": entry.track.speech,
             "environment": entry.track.environment,
             **vars(entry.counts),
             "wer": entry.counts.wer,
@@ -108,11 +117,11 @@ class Run:
             for pair in pairs
             if pair.second is entry and pair.first is not entry
         }
-        return record | ({"against_environments": others} if len(self.tracks) > 1 else {})
+        return record | ({"against_environments": others} if self._studies else {})
 
     @cached_property
     def _studies(self) -> list[Study]:
-        return studies(self.tracks)
+        return [] if self.is_official else studies(self.tracks)
 
     @cached_property
     def _baselines(self) -> list[Baseline]:

@@ -63,8 +63,8 @@ def run(
     arguments are those of `arraybench run`.
     """
     defaults = [*DEFAULT_FRONTENDS, *([] if recordings else [BOUND])]
-    specs = parse_frontends(_listed(frontends) or defaults)
-    places = (one for place in _listed(environment) for one in swept_environments(place))
+    specs = parse_frontends(listed(frontends) or defaults)
+    places = (one for place in listed(environment) for one in swept_environments(place))
     tracks = [Track.of(place, recordings, **track) for place in dict.fromkeys(places)]
     method = Method.of(recognizer, features, metrics)
     outcome, limit = Run(), cache_limit()
@@ -121,16 +121,20 @@ def run(
                 save_examples(stages, references, list(scored.values()), folder)
     Cache().trim(limit)
     if report:
-        try:
-            folders = [results.folder for results in outcome.tracks]
-            bench.report(folders, Path(out, "report.html"), progress=progress)
-            outcome.report = Path(out, "report.html")
-        except UserError as error:  # Such as a stray file in the folder. The entries stand.
-            outcome.failures["report"] = f"There is no report. {error}"
+        write_report(outcome, Path(out), progress)
     return outcome
 
 
-def _listed(given: Any) -> list[Any]:
+def write_report(outcome: Run, out: Path, progress: Progress) -> None:
+    try:
+        folders = [results.folder for results in outcome.tracks]
+        bench.report(folders, out / "report.html", progress=progress)
+        outcome.report = out / "report.html"
+    except UserError as error:  # Such as a stray file in the folder. The entries stand.
+        outcome.failures["report"] = f"There is no report. {error}"
+
+
+def listed(given: Any) -> list[Any]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 

@@ -7,7 +7,6 @@ import scipy
 
 from arraybench.bench.reports.tables import Table
 from arraybench.bench.results.collection import TrackResults
-from arraybench.bench.results.comparison import Baseline
 from arraybench.bench.results.entry import Entry
 
 _FEWEST_FOR_RANKS = 3
@@ -41,18 +40,14 @@ def judge_tables(tracks: Sequence[TrackResults]) -> Iterator[Table]:
 def _waveform_entries(track: TrackResults) -> dict[tuple[object, ...], Entry]:
     """Those that went through the track's own recognizer, and are no bound."""
     return {
-        (entry.frontend.name, entry.frontend.source.digest, entry.channels): entry
+        entry.system: entry
         for entry in track.entries.values()
         if entry.division == "fixed" and not entry.frontend.oracle
     }
 
 
 def _cells(track: TrackResults, entries: list[Entry]) -> list[tuple[str, str]]:
-    monos = {id(mono): Baseline(mono) for mono in map(track.baseline, entries) if mono}
-    gains = (
-        "" if e.is_baseline or not monos else monos[id(track.baseline(e))].compare(e).cells()[1]
-        for e in entries
-    )
+    gains = (versus.cells()[1] if (versus := track.against_mono(e)) else "" for e in entries)
     return [(f"{e.counts.wer or 0:.1f}", gain) for e, gain in zip(entries, gains, strict=True)]
 
 

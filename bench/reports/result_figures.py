@@ -1,9 +1,10 @@
 """Figures of word errors."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import astuple
 from functools import cached_property
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,74 +13,99 @@ from matplotlib.figure import Figure
 
 from arraybench.bench.reports.plotting import (
     COLOURS,
-    MARKERS,
+    Styles,
     plain_log_ticks,
     short,
+    style_of,
     styled_figure,
 )
 from arraybench.bench.reports.summaries import BAND_DB
+from arraybench.bench.reports.tables import Table
 from arraybench.bench.results.comparison import metric_mean
-from arraybench.bench.results.entry import METRIC_TITLES
+from arraybench.bench.results.entry import METRIC_TITLES, Entry
 from arraybench.bench.results.ranking import REAL_TIME_MS, Board, Standing
+from arraybench.bench.results.significance import Estimate, Rates
 from arraybench.bench.tracks.references import Reference, References
 from arraybench.corpora.speech import DIGITS
-from arraybench.recognizer.scoring import ErrorCounts, align
+from arraybench.recognizer.scoring import align
 
 _MOST_LINES = 6
 _MOST_POINTS = 40
 _MOST_WORDS = 15
 _WER = "Word error rate (%)"
 
-Key = TypeVar("Key", str, float)
-
 
 class ResultFigures:
     """Of one board. Where many lines would blur, it shows `mono`, `das` and the best."""
 
-    def __init__(self, board: Board, references: References) -> None:
-        self._board, self._references = board, references
+    def __init__(self, board: Board, references: References, styles: Styles) -> None:
+        self._board, self._references, self._styles = board, references, styles
         ranked = [standing.entry for standing in board.standings if standing.rank]
         anchors = [entry for entry in ranked if entry.is_baseline] + [
             entry for entry in ranked if entry.title == "das"
         ]
         best = [entry for entry in ranked if all(entry is not anchor for anchor in anchors)]
         self._shown = [*anchors, *best][:_MOST_LINES]
+        self._ranked = ranked
         self.best = (ranked or [board.standings[0].entry])[0]
+
+    @property
+    def selection(self) -> str:
+        """For a caption, if some entries are left out of the figures that have a line for each."""
+        shown, ranked = len(self._shown), len(self._ranked)
+        which = (
+            f" It shows {shown} of the {ranked} ranked entries: the baselines, das and the best."
+        )
+        return which if shown < ranked else ""
 
     def reductions(self) -> Figure | None:
         standings = [s for s in self._board.standings if s.against_mono][:_MOST_POINTS]
         if not standings:
             return None
-        with styled_figure(height=0.9 + 0.21 * max(len(standings), 4)) as figure:
+        with styled_figure(height=0.6 + 0.16 * max(len(standings), 4)) as figure:
             axes = figure.subplots()
             for row, standing in enumerate(standings):
                 if (versus := standing.against_mono) and (gain := versus.reduction):
-                    colour = COLOURS[1] if standing.rank else COLOURS[-1]
-                    axes.plot([gain.low, gain.high], [row, row], color=colour, linewidth=1.2)
-                    fill = "white" if versus.verdict == "undecided" else colour
-                    axes.plot(gain.value, row, "o", color=colour, markerfacecolor=fill)
+                    style = self._style(standing.entry)
+                    axes.plot([gain.low, gain.high], [row, row], color=style["color"])
+                    fill = "white" if versus.verdict == "undecided" else style["color"]
+                    axes.plot(gain.value, row, **style, markerfacecolor=fill)
             axes.axvline(0, color=COLOURS[0], linewidth=0.8)
             axes.set_yticks(range(len(standings)), [short(s.entry.title) for s in standings])
-            axes.set(xlabel="Reduction of WER against mono (%)", ylim=(len(standings) - 0.4, -0.6))
+            axes.set(xlabel="Reduction of WER (%)", ylim=(len(standings) - 0.4, -0.6))
             axes.grid(axis="x")
         return figure
 
     def by_snr(self) -> Figure | None:
-        if any(reference.snr_db is None for reference in self._references.utterances.values()):
+        if not self._bands:
             return None
-        snrs = [reference.snr_db or 0 for reference in self._references.utterances.values()]
-        top = max(snrs) - 0.01  # The highest SNR closes the last step, and opens no new one.
-        with styled_figure() as figure:
+        with styled_figure(height=2.8) as figure:
             axes = figure.subplots()
-            for style, (name, wers) in enumerate(
-                self._grouped(lambda r: (min(r.snr_db or 0, top) // BAND_DB + 0.5) * BAND_DB)
-            ):
-                steps = sorted(wers)
-                axes.plot(steps, [wers[step] for step in steps], marker=MARKERS[style], label=name)
+            for number, entry in enumerate(self._shown):
+                wers, low, high = np.array([astuple(e) for e in self._by_snr(entry)]).T
+                aside = BAND_DB * 0.06 * (number - (len(self._shown) - 1) / 2)
+                axes.errorbar(
+                    np.array(self._bands) + BAND_DB / 2 + aside,
+                    wers,
+                    np.nan_to_num([wers - low, high - wers], posinf=0),
+                    **self._style(entry),
+                    elinewidth=0.6,
+                    label=short(entry.title),
+                )
             axes.set(xlabel="SNR (dB)", ylabel=_WER, ylim=(0, None))
             axes.grid()
             axes.legend()
         return figure
+
+    def snr_points(self) -> Table:
+        """Those of `by_snr`, for every entry."""
+        rows: list[tuple[str, ...]] = [
+            (entry.title, str(low), str(low + BAND_DB), *(f"{n:.2f}" for n in astuple(wer)))
+            for entry in (standing.entry for standing in self._board.standings)
+            for low, wer in zip(self._bands, self._by_snr(entry), strict=True)
+        ]
+        header = "Front-end", "SNR from (dB)", "SNR to (dB)", "WER", "WER low", "WER high"
+        return Table("WER against SNR", header, rows)
 
     def by_situation(self) -> Figure | None:
         return self._by_category(lambda reference: reference.situation, "Situation")
@@ -89,10 +115,10 @@ class ResultFigures:
 
     def significance(self) -> Figure | None:
         beats = self._board.beats[:_MOST_POINTS, :_MOST_POINTS]
-        if len(beats) < 2:
+        if not beats.any():
             return None
         names = [short(standing.entry.title) for standing in self._board.standings[: len(beats)]]
-        with styled_figure(height=max(2.4, 0.8 + 0.2 * len(beats))) as figure:
+        with styled_figure(height=max(1.2, 0.4 + 0.15 * len(beats))) as figure:
             axes = figure.subplots()
             colours = ListedColormap([COLOURS[2], "#f1f1f1", COLOURS[1]])
             verdicts = beats.astype(int) - beats.T
@@ -103,7 +129,7 @@ class ResultFigures:
                 sign = "+" if beats[row, column] else "\N{MINUS SIGN}"
                 axes.text(column + 0.5, row + 0.5, sign, color="white", ha="center", va="center")
             middles, numbers = np.arange(len(names)) + 0.5, range(1, len(names) + 1)
-            axes.set_xticks(middles, [str(number) for number in numbers], fontsize=7)
+            axes.set_xticks(middles, [str(number) for number in numbers], fontsize=6)
             axes.set_yticks(
                 middles, [f"{name}  {n}" for n, name in zip(numbers, names, strict=True)]
             )
@@ -124,14 +150,14 @@ class ResultFigures:
         )
         places = [*words_shown, None]
         counts = np.array([[errors.get((said, heard), 0) for heard in places] for said in places])
-        with styled_figure(height=3.6) as figure:
+        with styled_figure(height=2.8) as figure:
             axes = figure.subplots()
             axes.pcolormesh(
                 counts**0.5, cmap="Blues", vmin=0, vmax=1.6 * max(counts.max(), 1) ** 0.5
             )
             for row, column in np.argwhere(counts):
                 count = str(counts[row, column])
-                axes.text(column + 0.5, row + 0.5, count, ha="center", va="center", fontsize=7)
+                axes.text(column + 0.5, row + 0.5, count, ha="center", va="center", fontsize=5.5)
             middles, names = np.arange(len(places)) + 0.5, [short(word) for word in words_shown]
             axes.set_xticks(middles, [*names, "deleted"], rotation=45, ha="right")
             axes.set_yticks(middles, [*names, "inserted"])
@@ -146,7 +172,7 @@ class ResultFigures:
         waits = [s.look_ahead_ms for s in standings]
         longest = 100 * -(-max([REAL_TIME_MS, *filter(None, waits)]) // 100)
         whole = 1.3 * longest
-        with styled_figure(height=3.2 + 0.17 * (len(standings) // 2)) as figure:
+        with styled_figure(height=2.4 + 0.14 * (len(standings) // 2)) as figure:
             left, right = figure.subplots(1, 2, sharey=True, gridspec_kw={"wspace": 0.12})
             self._points(left, standings, [whole if wait is None else wait for wait in waits])
             self._points(right, standings, [1000 / (s.speed or 1) for s in standings])
@@ -154,7 +180,7 @@ class ResultFigures:
             ticks = [0, longest // 2, longest]
             left.set_xticks([*ticks, whole], [*map(str, ticks), "whole"])
             left.set(xlabel="Look-ahead (ms)", ylabel=_WER)
-            right.set(xlabel="Computing (ms per second)", xscale="log")
+            right.set(xlabel="Computing (ms/s)", xscale="log")
             plain_log_ticks(right)
             names = [short(standing.entry.title) for standing in standings]
             figure.legend(right.lines, names, loc="outside lower center", ncols=2)
@@ -166,7 +192,7 @@ class ResultFigures:
         points = [(standing, mean) for standing, mean in means if mean is not None][:_MOST_POINTS]
         if len(points) < 2:
             return None
-        with styled_figure(height=3.2 + 0.17 * (len(points) // 2)) as figure:
+        with styled_figure(height=2.4 + 0.14 * (len(points) // 2)) as figure:
             axes, (standings, places) = figure.subplots(), zip(*points, strict=True)
             self._points(axes, standings, places)
             axes.set(xlabel=METRIC_TITLES[name], ylabel=_WER)
@@ -174,45 +200,60 @@ class ResultFigures:
             figure.legend(axes.lines, names, loc="outside lower center", ncols=2)
         return figure
 
-    @cached_property
-    def _counts(self) -> list[dict[str, ErrorCounts]]:
-        return [self._references.counts(entry.hypotheses) for entry in self._shown]
+    def _style(self, entry: Entry) -> dict[str, Any]:
+        return style_of(entry.title, self._styles)
 
-    def _grouped(self, group: Callable[[Reference], Key]) -> list[tuple[str, dict[Key, float]]]:
-        lines = []
-        for entry, counts in zip(self._shown, self._counts, strict=True):
-            totals: dict[Key, ErrorCounts] = defaultdict(ErrorCounts)
-            for name, reference in self._references.utterances.items():
-                totals[group(reference)] += counts[name]
-            lines.append(
-                (short(entry.title), {key: total.wer or 0 for key, total in totals.items()})
-            )
-        return lines
+    @cached_property
+    def _snr_floors(self) -> list[int]:
+        """Where each utterance's band of SNRs starts. Empty unless all SNRs are known."""
+        snrs = np.array([r.snr_db for r in self._references.utterances.values()], float)
+        if np.isnan(snrs).any():
+            return []
+        # The highest SNR closes the last band, and opens no new one.
+        return [int(snr // BAND_DB * BAND_DB) for snr in snrs.clip(max=snrs.max() - 0.001)]
+
+    @cached_property
+    def _bands(self) -> list[int]:
+        return sorted(set(self._snr_floors))
+
+    def _by_snr(self, entry: Entry) -> list[Estimate]:
+        if not self._bands:
+            return []
+        speakers = [reference.speaker for reference in self._references.utterances.values()]
+        speaker = np.searchsorted(self._references.speakers, speakers)
+        totals = np.zeros((len(self._bands), len(self._references.speakers), 2))
+        band = np.searchsorted(self._bands, self._snr_floors)
+        np.add.at(totals, (band, speaker), entry.utterance_errors)
+        heard = (counts[counts[:, 0] > 0] for counts in totals)
+        return [Rates.of(range(len(own)), own[:, 1], own[:, 0]).wer for own in heard]
 
     def _by_category(self, group: Callable[[Reference], str], label: str) -> Figure | None:
-        lines = self._grouped(group)
-        if not lines or len(lines[0][1]) < 2:
+        groups = [group(reference) for reference in self._references.utterances.values()]
+        keys, columns = np.unique(groups, return_inverse=True)
+        if not self._shown or len(keys) < 2:
             return None
-        order = sorted(lines[0][1], key=lines[0][1].__getitem__)
-        with styled_figure() as figure:
-            axes = figure.subplots()
-            for style, (name, wers) in enumerate(lines):
-                places = np.arange(len(order)) + 0.5 * ((style + 0.5) / len(lines) - 0.5)
-                size = 5 if len(order) < 15 else 3
-                axes.plot(places, [wers[key] for key in order], MARKERS[style], ms=size, label=name)
-            named = len(order) <= 12
-            names = [short(key) for key in order] if named else []
-            axes.set_xticks(range(len(names)), names, rotation=0 if len(names) < 6 else 45)
-            axes.set(xlabel=f"{label}, by the WER of {lines[0][0]}", ylabel=_WER, ylim=(0, None))
+        totals = np.zeros((len(self._shown), len(keys), 2))
+        for own, entry in zip(totals, self._shown, strict=True):
+            np.add.at(own, columns, entry.utterance_errors)
+        wers = 100 * totals[..., 1] / totals[..., 0].clip(1)
+        order = np.argsort(wers[0], kind="stable")
+        with styled_figure(height=2.7) as figure:
+            axes, size = figure.subplots(), 4 if len(keys) < 15 else 2.2
+            for number, (entry, own) in enumerate(zip(self._shown, wers, strict=True)):
+                places = np.arange(len(keys)) + 0.5 * ((number + 0.5) / len(wers) - 0.5)
+                style = self._style(entry)
+                axes.plot(places, own[order], **style, ls="", ms=size, label=short(entry.title))
+            names = [short(key) for key in keys[order]] if len(keys) <= 12 else []
+            axes.set_xticks(range(len(names)), names, rotation=0 if len(names) < 5 else 90)
+            first = short(self._shown[0].title)
+            axes.set(xlabel=f"{label}, by the WER of {first}", ylabel=_WER, ylim=(0, None))
             axes.grid(axis="y")
-            figure.legend(loc="outside upper center", ncols=3)
+            figure.legend(loc="outside upper center", ncols=2)
         return figure
 
-    @staticmethod
-    def _points(axes: Axes, standings: Sequence[Standing], places: Sequence[float]) -> None:
-        for index, (standing, place) in enumerate(zip(standings, places, strict=True), start=1):
-            marker = MARKERS[(index + index // len(COLOURS)) % len(MARKERS)]
-            axes.plot(place, standing.wer.value, marker, color=COLOURS[index % len(COLOURS)])
+    def _points(self, axes: Axes, standings: Sequence[Standing], places: Sequence[float]) -> None:
+        for standing, place in zip(standings, places, strict=True):
+            axes.plot(place, standing.wer.value, **self._style(standing.entry), linestyle="")
         axes.grid()
 
 

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import imsave
 
 from arraybench.arrays import Floats
-from arraybench.bench.reports.plotting import COLOURS, short, styled_figure
+from arraybench.bench.reports.plotting import COLOURS, Styles, short, style_of, styled_figure
 from arraybench.bench.results.entry import BeamPattern
 from arraybench.bench.tracks.references import References
 from arraybench.coherence import diffuse_coherence, mean_over_pairs
@@ -17,7 +17,7 @@ from arraybench.stft import Stft
 
 
 def azimuth_over_time(times: Floats, azimuths: Floats, overall: float | None) -> Figure:
-    with styled_figure() as figure:
+    with styled_figure(height=3.2, width=5.2) as figure:
         axes = figure.subplots()
         axes.plot(
             times, azimuths, ".", color=COLOURS[1], markersize=2.5, rasterized=len(times) > 5000
@@ -37,7 +37,7 @@ def snr_histogram(references: References) -> Figure | None:
     snrs = [r.snr_db for r in references.utterances.values() if r.snr_db is not None]
     if not snrs:
         return None
-    with styled_figure(height=2.6) as figure:
+    with styled_figure(height=1.9) as figure:
         axes = figure.subplots()
         edges = np.arange(2 * np.floor(min(snrs) / 2), max(snrs) + 2.001, 2)
         axes.hist(snrs, edges.tolist(), color=COLOURS[1], edgecolor="white")
@@ -49,7 +49,7 @@ def noise_coherence(references: References) -> Figure | None:
     """The paper's Figure 3."""
     if not references.noise_coherence:
         return None
-    with styled_figure(height=2.6) as figure:
+    with styled_figure(height=1.9) as figure:
         positions = np.array(references.microphones)
         draw_coherence(
             figure.subplots(),
@@ -74,22 +74,28 @@ def draw_coherence(
     axes.legend()
 
 
-def beam_patterns(patterns: Mapping[str, BeamPattern]) -> Figure | None:
+def beam_patterns(patterns: Mapping[str, BeamPattern], styles: Styles) -> Figure | None:
     if not patterns:
         return None
     tones = list(next(iter(patterns.values())).gains_db)[:4]
-    with styled_figure(height=3.6) as figure:
+    with styled_figure(height=3) as figure:
         panels = figure.subplots(2, 2, sharex=True, sharey=True)
         for axes, tone in zip(panels.flat, tones, strict=False):
-            for colour, (name, pattern) in zip(COLOURS[1:], patterns.items(), strict=False):
+            for name, pattern in list(patterns.items())[: len(COLOURS) - 1]:
                 gains = pattern.gains_db.get(tone, [np.nan] * len(pattern.azimuths))
-                axes.plot(pattern.azimuths, gains, color=colour, label=short(name))
+                axes.plot(
+                    pattern.azimuths,
+                    gains,
+                    **style_of(name, styles),
+                    markevery=0.3,
+                    label=short(name),
+                )
             limit = max(pattern.azimuths)
             axes.set(title=f"{tone} Hz", ylim=(-32, 6), xticks=np.linspace(-limit, limit, 5))
             axes.grid()
-        panels[0, 0].legend()
-        figure.supxlabel("Azimuth (degrees)", fontsize=9)
-        figure.supylabel("Gain (dB)", fontsize=9)
+        figure.legend(handles=panels[0, 0].lines, loc="outside upper center", ncols=2)
+        figure.supxlabel("Azimuth (degrees)", fontsize=8)
+        figure.supylabel("Gain (dB)", fontsize=8)
     return figure
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
+from arraybench.bench.reports.sections import gain_cell
 from arraybench.bench.reports.tables import Table
 from arraybench.bench.results.collection import TrackResults, best_microphone
 from arraybench.bench.results.comparison import (
@@ -68,9 +69,12 @@ def study_tables(study: Study) -> Iterator[Table]:
     header = "", "Environment", "WER", *_COMPARED
     yield Table(f"{title} in each environment, against the first:", header, rows, frozenset({1, 5}))
     if len(numbers) > 2:
-        columns = ([_gain_cell(pair) for pair in column] for column in study.comparisons)
+        columns = (
+            ["" if p.first is p.second else gain_cell(p) for p in column]
+            for column in study.comparisons
+        )
         yield Table(
-            f"{title}: the gain in dB of each row over each column. * marks a significant one.",
+            f"{title}: each row's gain in dB over each column, in brackets if not significant.",
             ("", *numbers),
             list(zip(numbers, *columns, strict=True)),
         )
@@ -137,11 +141,3 @@ def _rates(counts: ErrorCounts) -> list[str]:
 
 def _compared(comparison: Comparison | None) -> tuple[str, str, str]:
     return comparison.cells() if comparison else ("", "", "")
-
-
-def _gain_cell(pair: Comparison) -> str:
-    if pair.first is pair.second:
-        return ""
-    gain = with_interval(pair.gain_db).partition(" (")[0] or "?"
-    gain = gain.replace("more than ", ">").replace("less than ", "<")
-    return gain + (" " if pair.verdict == "undecided" else "*")

@@ -2,10 +2,12 @@
 
 import html
 import re
+import textwrap
 from dataclasses import dataclass
 
 from arraybench.tables import csv_text
 
+_LATEX_HEADING = 9
 _LATEX = {
     **{char: "\\" + char for char in "&%$#_{}"},
     **{char: f"{{{char}}}" for char in "[]*"},  # After \\, a bare one would be read as an option.
@@ -45,15 +47,28 @@ def as_csv(table: Table, titled: bool = False) -> str:
 
 
 def as_latex(table: Table, titled: bool = False) -> str:
-    """A tabular for the package booktabs."""
+    """A tabular for the packages booktabs and graphicx. It shrinks if it is wider than a column."""
+
+    def escaped(text: str) -> str:
+        return text.translate(str.maketrans(_LATEX))
+
+    def stacked(title: str) -> str:
+        lines = textwrap.wrap(title, _LATEX_HEADING, break_long_words=False, break_on_hyphens=False)
+        return r"\shortstack{" + r"\\".join(map(escaped, lines)) + "}"
+
     columns = "".join("l" if n in table.text_columns else "r" for n in range(len(table.header)))
-    header, *rows = (
-        " & ".join(cell.translate(str.maketrans(_LATEX)) for cell in row) + r" \\"
-        for row in [table.header, *table.rows]
+    rows = [map(stacked, table.header), *(map(escaped, row) for row in table.rows)]
+    header, *body = (" & ".join(row) + r" \\" for row in rows)
+    return "\n".join(
+        [
+            *([f"% {table.title}"] if titled else []),
+            r"% It needs \usepackage{booktabs,graphicx}.",
+            r"\noindent\resizebox{\ifdim\width>\columnwidth\columnwidth\else\width\fi}{!}{%",
+            r"\footnotesize\setlength{\tabcolsep}{3pt}%",
+            *(rf"\begin{{tabular}}{{@{{}}{columns}@{{}}}}", r"\toprule", header, r"\midrule"),
+            *(*body, r"\bottomrule", r"\end{tabular}}", ""),
+        ]
     )
-    top = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule"]
-    title = [f"% {table.title}"] if titled else []
-    return "\n".join([*title, *top, *rows, r"\bottomrule", r"\end{tabular}", ""])
 
 
 def as_html(table: Table) -> str:

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from arraybench.bench.results import storage
+from arraybench.bench.results.comparison import Baseline, Comparison
 from arraybench.bench.results.entry import Entry
 from arraybench.bench.tracks.references import FILE_NAME, References
 from arraybench.errors import UserError
@@ -47,10 +48,24 @@ class TrackResults:
         """`mono` on the entry's microphones, or else on all."""
         return self._baselines.get(entry.channels) or self._baselines.get(None)
 
+    def against_mono(self, entry: Entry) -> Comparison | None:
+        """None for a baseline itself."""
+        mono = self.baseline(entry)
+        return None if mono is None or mono is entry else self._curves[mono.channels].compare(entry)
+
+    def joined_by(self, entry: Entry) -> "TrackResults":
+        """With one more entry, which takes the place of an earlier run of its own."""
+        entries = self.entries | {self.folder / entry.file_name: entry}
+        return replace(self, entries={path: one.model_copy() for path, one in entries.items()})
+
     def file_of(self, entry: Entry) -> Path:
         """The best microphone has no file of its own, and stands in that of `mono`."""
         files = {id(own): path for path, own in self.entries.items()}
         return files.get(id(entry)) or files[id(self.baseline(entry))]
+
+    @cached_property
+    def _curves(self) -> dict[tuple[int, ...] | None, Baseline]:
+        return {channels: Baseline(mono) for channels, mono in self._baselines.items()}
 
     @cached_property
     def _baselines(self) -> dict[tuple[int, ...] | None, Entry]:

@@ -150,9 +150,8 @@ def _curve(entry: Entry) -> Rates | None:
     snrs = np.array([reference.snr_db for reference in utterances], float)
     if np.isnan(snrs).any():
         return None
-    counts = [(own.words, own.errors) for own in references.counts(entry.hypotheses).values()]
     speaker = np.searchsorted(references.speakers, [reference.speaker for reference in utterances])
-    words, errors = np.array(counts, float).T
+    words, errors = np.array(entry.utterance_errors, float).T
     return shifted_rates(_speakers(entry), speaker, snrs, words, errors)
 
 

@@ -97,6 +97,7 @@ class Entry(Record):
 
     _references: References | None = None
     """Those of its track, where they are known. They are not stored with it."""
+    _utterance_errors: tuple[tuple[int, int], ...] = ()
     _distinction: str = ""
 
     def __eq__(self, other: object) -> bool:
@@ -109,7 +110,19 @@ class Entry(Record):
     def references(self) -> References | None:
         return self._references
 
-    def with_references(self, references: References) -> Self:
+    @property
+    def utterance_errors(self) -> tuple[tuple[int, int], ...]:
+        """The words and the errors in each utterance, where the references are known."""
+        if not self._utterance_errors and self._references:
+            counts = self._references.counts(self.hypotheses).values()
+            return tuple((own.words, own.errors) for own in counts)
+        return self._utterance_errors
+
+    def with_references(
+        self, references: References, utterance_errors: tuple[tuple[int, int], ...] = ()
+    ) -> Self:
+        """An entry without its hypotheses may be given their errors."""
+        self._utterance_errors = utterance_errors
         self._references = references if references.fingerprint == self.fingerprint else None
         return self
 
@@ -179,9 +192,12 @@ class Entry(Record):
         return self.features in {DEFAULT_FEATURES, NO_FEATURES}
 
     @property
-    def system(self) -> tuple[str, str | None]:
-        """What is the same in the entries of one front-end on different tracks."""
-        return self.file_name, self.frontend.source.digest
+    def system(self) -> tuple[object, ...]:
+        """What is the same in the entries of one front-end on different tracks, for any judge."""
+        source = self.frontend.source
+        features = None if self._has_standard_features else self.features
+        code = source.kind, source.spec, source.repository, source.place, source.digest
+        return self.frontend.name, code, features, self.recognizer, self.channels
 
     @property
     def file_name(self) -> str:

@@ -36,7 +36,8 @@ class OfficialTrack(Track):
     @property
     def lineups(self) -> tuple[Lineup, ...]:
         retrained = Lineup(frontends=self.retrained, recognizer="retrained")
-        return Lineup(frontends=self.fixed), retrained, *self.others
+        own = Lineup(frontends=self.fixed), retrained, *self.others
+        return tuple(lineup for lineup in own if lineup.frontends)
 
     @property
     def track(self) -> Track:
@@ -44,6 +45,8 @@ class OfficialTrack(Track):
 
 
 class _Tracks(Record):
+    lineup: tuple[Lineup, ...] = ()
+    """For each track that names no front-ends of its own."""
     tracks: tuple[OfficialTrack, ...] = Field(min_length=1)
 
 
@@ -65,7 +68,10 @@ def official_tracks(folder: Path) -> dict[str, OfficialTrack]:
             "results folder."
         )
     with validating(folder / TRACKS_FILE):
-        tracks = _Tracks.model_validate(read_toml(folder / TRACKS_FILE)).tracks
+        listed = _Tracks.model_validate(read_toml(folder / TRACKS_FILE))
+    tracks = (
+        t if t.lineups else t.model_copy(update={"others": listed.lineup}) for t in listed.tracks
+    )
     return {track.folder_name(track.fingerprint): track for track in tracks}
 
 

@@ -54,10 +54,6 @@ class Standing:
         return max(known) if len(known) == len(self.entries) else None
 
     @property
-    def is_real_time(self) -> bool:
-        return _is_real_time(self.entries)
-
-    @property
     def speed(self) -> float | None:
         return min((entry.speed for entry in self.entries if entry.speed), default=None)
 
@@ -81,7 +77,7 @@ def boards(tracks: Sequence[TrackResults], real_time: bool = False) -> list[Boar
         if all(system in entries for entries in by_system)
     ]
     if real_time:
-        systems = [s for s in systems if _is_real_time(s)]
+        systems = [s for s in systems if is_real_time(s)]
     baselines = [system for system in systems if system[0].is_baseline]
     if len(tracks) == 1:
         bounds = (best_microphone(mono, tracks[0].references) for (mono,) in baselines)
@@ -99,8 +95,9 @@ def boards(tracks: Sequence[TrackResults], real_time: bool = False) -> list[Boar
     return result
 
 
-def _is_real_time(system: Sequence[Entry]) -> bool:
-    waits = (entry.behaviour.look_ahead_ms for entry in system)
+def is_real_time(system: Sequence[Entry]) -> bool:
+    """A bound counts too, since it is not ranked."""
+    waits = (entry.behaviour.look_ahead_ms for entry in system if not entry.frontend.oracle)
     return all(wait is not None and wait <= REAL_TIME_MS for wait in waits)
 
 

@@ -10,6 +10,7 @@ from arraybench.bench.reports.leaderboard import write_leaderboard
 from arraybench.bench.results import storage
 from arraybench.bench.results.entry import BASELINE, NO_FEATURES, OWN_FEATURES, Entry
 from arraybench.bench.results.official import (
+    Lineup,
     is_official,
     mark_reproduced,
     official_tracks,
@@ -66,14 +67,16 @@ def rerun(
 def run_built_ins(
     results: str | Path = "results", *, jobs: int | None = None, progress: Progress = silent
 ) -> None:
-    """Run the built-in front-ends on every official track, and file them as reproduced."""
+    """Run the built-in front-ends on every official track, and file them as reproduced.
+
+    After an interruption, the cache gives back all that was done.
+    """
     results = Path(results)
     for name, official in official_tracks(results).items():
-        for lineup in official.lineups if official.protocol == PROTOCOL else ():
+        lineups = official.lineups or (Lineup(frontends=(BASELINE,)),)
+        for lineup in lineups if official.protocol == PROTOCOL else ():
             options = lineup.model_dump(exclude={"frontends"})
-            outcome = _run(
-                list(lineup.frontends) or [BASELINE], official, jobs, progress, **options
-            )
+            outcome = _run(list(lineup.frontends), official, jobs, progress, **options)
             if outcome.references.fingerprint != official.fingerprint:
                 raise UserError(
                     f"{official.track} has the fingerprint {outcome.references.fingerprint} here, "
@@ -90,9 +93,7 @@ def run_built_ins(
 def _run(
     frontends: list[str], track: Track, jobs: int | None, progress: Progress, **options: Any
 ) -> Run:
-    options |= track.model_dump(include={"speech", "environment", "size", "seed", "split", "rate"})
-    if track.recognizer:
-        options["recognizer"] = track.recognizer.source.spec
+    options |= track.run_options
     with tempfile.TemporaryDirectory() as scratch:
         outcome = run(frontends, out=scratch, report=False, jobs=jobs, progress=progress, **options)
     if outcome.failures:

@@ -128,6 +128,7 @@ class Corpus:
             fingerprint=self.fingerprint,
             utterances_digest=self.utterances_digest,
             caveat=self.caveat,
+            description=self.test[0].environment.description[:2000],
             has_faults=bool(self.test[0].environment.faults),
             recordings=len({recording.id for u in test for recording in u.recordings}),
             microphones=self.setup.positions.round(6).tolist(),

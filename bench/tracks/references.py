@@ -35,6 +35,8 @@ class References(Record):
     fingerprint: Digest
     utterances_digest: Digest
     caveat: Text
+    description: Text = ""
+    """Of the environment."""
     has_faults: bool = False
     recordings: int
     """How many different recordings the utterances are made of."""
@@ -43,6 +45,10 @@ class References(Record):
     noise_coherence: tuple[float, ...] = ()
     """Its real part up to half the sample rate, averaged over the pairs of microphones."""
     utterances: dict[str, Reference] = Field(min_length=1)
+
+    @property
+    def folder_name(self) -> str:
+        return self.track.folder_name(self.fingerprint)
 
     @property
     def speakers(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal, TypedDict
+from typing import Annotated, Any, Literal, TypedDict
 
 from pydantic import AfterValidator, Field
 
@@ -115,6 +115,26 @@ class Track(Record):
     def judge(self) -> str:
         """The recognizer's name."""
         return self.recognizer.name if self.recognizer else "HMM"
+
+    @property
+    def run_options(self) -> dict[str, Any]:
+        """Those with which `run` makes this track again."""
+        options = self.model_dump(
+            include={"speech", "environment", "size", "seed", "split", "rate"}
+        )
+        return options | ({"recognizer": self.recognizer.source.spec} if self.recognizer else {})
+
+    @property
+    def short_name(self) -> str:
+        """Enough to tell the official tracks apart."""
+        return f"{self.speech} in {self.environment}" + (
+            f", {self.judge}" if self.recognizer else ""
+        )
+
+    @property
+    def could_be_official(self) -> bool:
+        """A quick test that spares most runs a look at the official standings."""
+        return self.split == "test" and (self.size == "large" or self.recognizer is not None)
 
     def __str__(self) -> str:
         more = ", dev split" if self.split == "dev" else ""

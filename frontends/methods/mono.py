@@ -7,5 +7,5 @@ from arraybench.frontends import Setup
 
 @Declaration("mono", "channels")
 def mono(audio: Floats, setup: Setup) -> Floats:
-    """The baseline: each channel is decoded alone, and the errors are pooled."""
+    """No processing: each channel is decoded alone, and the errors are pooled."""
     return audio

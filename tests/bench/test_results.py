@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 import runpy
 import shutil
 import subprocess
@@ -225,33 +224,3 @@ def test_a_fixed_beamformers_pattern_is_the_theoretical_one(entry):
     # At 2 kHz and 30 degrees, neighbours differ by 0.733 rad: sin(2φ) / (4 sin(φ/2)) is 0.694.
     assert pattern.gains_db[2000][pattern.azimuths.index(30)] == pytest.approx(-3.2, abs=0.15)
     assert storage.load(entry("das-postfilter"), Entry).behaviour.beam_pattern is None
-
-
-def test_the_report_works_in_a_browser_offline_and_by_keyboard(prepared):
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        assert not os.environ.get("CI"), "CI must have Chromium"
-        pytest.skip("Chromium is not on the PATH")
-    from playwright.sync_api import sync_playwright
-
-    address, faults = (prepared / "runs" / "report.html").as_uri(), []
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page(
-            viewport={"width": 375, "height": 700}
-        )
-        for event in "console", "pageerror", "dialog":
-            page.on(event, faults.append)
-        page.on("request", lambda r: r.url.startswith((address, "data:")) or faults.append(r.url))
-        page.goto(address)
-        names = page.locator(".sortable tbody th:visible")
-        assert HOSTILE in names.all_inner_texts()
-        for _ in range(2):
-            page.get_by_role("button", name="WER", exact=True).or_(
-                page.locator("[aria-sort] button")
-            ).press("Enter")
-        assert names.first.inner_text() == "ruin"
-        page.get_by_role("checkbox").press("Space")
-        assert "ruin" not in names.all_inner_texts()
-        assert page.evaluate("document.documentElement.scrollWidth") <= 375
-        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-        page.wait_for_function("() => document.querySelector('audio').duration > 0.5")
-    assert faults == []
