@@ -31,33 +31,42 @@ def diffuse_background(
     samples: int,
     speech: Sequence[Floats],
     random: np.random.Generator,
+    rate: int = NARROWBAND_RATE,
 ) -> Floats:
     """(channels, samples) of unit power. Babble is made of the clips in `speech`."""
     length = noise_length(samples)
     spectra = make_diffuse(
-        independent_spectra(kind, len(positions), length, speech, random), positions
+        independent_spectra(kind, len(positions), length, speech, random, rate), positions, rate
     )
     noise = scipy.fft.irfft(spectra, length)[:, :samples]
-    noise *= drift(random.uniform(0, 3), samples, random)
+    noise *= drift(random.uniform(0, 3), samples, random, rate)
     if kind == "machine":
-        beat = np.arange(samples) * random.uniform(1, 12) / NARROWBAND_RATE + random.random()
+        beat = np.arange(samples) * random.uniform(1, 12) / rate + random.random()
         noise *= 1 + random.uniform(0, 1.5) * np.exp(-8 * (beat % 1))
     return np.asarray(noise / np.sqrt(power(noise)), np.float32)
 
 
 def independent_spectra(
-    kind: Background, count: int, length: int, speech: Sequence[Floats], random: np.random.Generator
+    kind: Background,
+    count: int,
+    length: int,
+    speech: Sequence[Floats],
+    random: np.random.Generator,
+    rate: int = NARROWBAND_RATE,
 ) -> Complexes:
     """(count, length / 2) spectra of noises of one kind that are alike but unrelated."""
     if kind == "babble":
         voices = [
-            np.sum([running_speech(speech, length, 0.1, random) for _ in range(_BABBLE_TALKERS)], 0)
+            np.sum(
+                [running_speech(speech, length, 0.1, random, rate) for _ in range(_BABBLE_TALKERS)],
+                0,
+            )
             for _ in range(count)
         ]
         levelled = np.array(voices) / np.std(voices, axis=1, keepdims=True)
         return np.ascontiguousarray(scipy.fft.rfft(levelled)[:, :-1])
 
-    frequencies = np.arange(length // 2, dtype=np.float32) * (NARROWBAND_RATE / length)
+    frequencies = np.arange(length // 2, dtype=np.float32) * (rate / length)
     corners = [random.uniform(40, 300), random.uniform(500, 4000)]
     if kind == "machine":
         corners = [200 * 40 ** random.random()]

@@ -35,8 +35,8 @@ class Download:
     """Globs of the files to keep, below an archive's top folder. Else the single files' names."""
     is_intact: Callable[[Path], bool]
     """Whether a folder holds the published content."""
-    archives: Mapping[str, str] = field(default_factory=dict)
-    """The SHA-256 of each .tar.gz or .zip file, by its name."""
+    archives: Mapping[str, str | None] = field(default_factory=dict)
+    """The SHA-256 of each .tar.gz or .zip file, by its name, where that is known."""
     surplus: Callable[[Path], Iterable[Path]] = lambda folder: ()
     """The files in the unpacked folder that are not kept either, where a glob cannot tell."""
 

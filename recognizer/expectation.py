@@ -28,7 +28,7 @@ class Utterance:
     """(frames, columns) features, the network of their words, and their course through it.
 
     A pass visits only the band of nodes that were not hopeless in the pass before. That is about a
-    third of them, and gives the same sums.
+    third of them. It is pruning, so the sums differ a little from the whole trellis's.
     """
 
     def __init__(self, features: Floats, network: Network) -> None:

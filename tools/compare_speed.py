@@ -110,7 +110,7 @@ def beamformers() -> list[Row]:
     spectra = guided.STFT.analyse(next(bench.samples()).mixture)
     mask, expected = (
         masks.presence(spectra.mean(axis=0)),
-        np.ones((1, guided.BINS, 4), np.complex64),
+        np.ones((1, spectra.shape[2], 4), np.complex64),
     )
     by_bin, both = spectra.transpose(2, 0, 1).copy(), np.stack([mask.T, 1 - mask.T], axis=1)
 

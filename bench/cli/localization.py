@@ -114,8 +114,8 @@ def train_network(
     speech: Annotated[
         str | None,
         Option(
-            help="Speech sources, with commas between them. For phonetic, also folders of audio.",
-            show_default="an4,arabic,fsdd, and for phonetic an4,arabic",
+            help="Speech sources or folders of audio, with commas between them.",
+            show_default="librispeech-train,speechocean762",
         ),
     ] = None,
     jobs: options.Jobs = None,

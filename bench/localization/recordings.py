@@ -1,13 +1,16 @@
 """Where the talker is in a user's recording."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from arraybench.arrays import Floats
 from arraybench.audio import NARROWBAND_RATE, Take, channel_files
+from arraybench.bench.workers.cores import job_count
 from arraybench.errors import ContractError, UserError
 from arraybench.frontends import Localization
 from arraybench.frontends.localization.directions import (
@@ -17,7 +20,11 @@ from arraybench.frontends.localization.directions import (
     far_setup,
 )
 from arraybench.frontends.localization.tracking import DEFAULT_LOCALIZER, load_localizer, locate
+from arraybench.frontends.plugins.registry import LOCALIZERS
 from arraybench.layouts import parse_layout
+
+_MOST_THREADS = 4
+"""Each holds a piece of the recording and its spectra."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,8 +74,12 @@ def localize(
     take.check_microphones(len(positions))
     if not closest_pairs(positions):
         raise UserError("Finding a direction takes at least two microphones, in different places.")
+    # Only our own methods are known to bear threads.
+    threads = min(job_count(None), _MOST_THREADS) if method in LOCALIZERS.built_in else 1
     try:
-        found = locate(localizer, take.read(), far_setup(positions, NARROWBAND_RATE), take.rate)
+        with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
+            setup, mapping = far_setup(positions, NARROWBAND_RATE), pool.map if threads > 1 else map
+            found = locate(localizer, take.read(), setup, take.rate, mapping)
     except ContractError as error:
         raise UserError(f"'{method}' failed: {error}") from None
     return Bearings.of(found, positions)

@@ -6,22 +6,25 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from arraybench.bench.training.material import DEFAULT_SPEECH, training_clips
-from arraybench.bench.training.voices import DEFAULT_SOURCES, load_voices
+from arraybench.bench.training.material import Material
+from arraybench.bench.training.voices import DOWNLOADS, load_voices
 from arraybench.bench.workers.cores import job_count
 from arraybench.errors import UserError, choice, require_extra
 from arraybench.files import replacing
 from arraybench.progress import Progress, silent
 
 NETWORKS = {
-    "pdas": (256, 12),
-    "pdas-plain": (256, 12),
-    "pdas-weighted": (48, 80),
-    "masks": (160, 200),
-    "phonetic": (256, 120),
+    "pdas": (320, 20),
+    "pdas-plain": (320, 20),
+    "pdas-weighted": (48, 70),
+    "masks": (224, 50),
+    "phonetic": (192, 44),
 }
 """The width and the rounds of each, as shipped. `pdas-plain` lacks the artificial structure."""
 MAX_WIDTH = 8192
+
+_MINUTES, _TAUGHT_MINUTES = 360, 150
+"""Of each source. The teacher of `phonetic` is slow, so it hears less."""
 
 
 def train_network(
@@ -37,7 +40,7 @@ def train_network(
     """Train on a GPU if there is one, write an .npz file, and return each round's loss.
 
     A checkpoint beside the file lets the same call resume. It is removed at the end.
-    For `phonetic`, `speech` may also name folders of audio without transcripts.
+    `speech` names downloads, corpora, or folders of audio. It needs no transcripts.
     """
     name, weights = choice("network", name, NETWORKS), Path(weights)
     width = NETWORKS[name][0] if width is None else width
@@ -46,7 +49,7 @@ def train_network(
         raise UserError(f"--width must be from 1 to {MAX_WIDTH}, and --rounds at least 1.")
     if weights.suffix != ".npz":
         raise UserError(f"The weights go into an .npz file, not {weights}.")
-    speech = speech or (DEFAULT_SOURCES if name == "phonetic" else DEFAULT_SPEECH)
+    speech = speech or list(DOWNLOADS)
     require_extra("Training", "train", "torch")
 
     import torch
@@ -55,25 +58,28 @@ def train_network(
     from arraybench.frontends.networks import learning
 
     torch.manual_seed(0)
+    torch.set_flush_denormal(True)
     torch.set_num_threads(job_count(jobs))
+    minutes = _TAUGHT_MINUTES if name == "phonetic" else _MINUTES
+    material = Material([load_voices(source, minutes, progress) for source in speech])
     if name == "phonetic":
-        course = phonetic.Distillation(
-            [load_voices(source, progress) for source in speech], progress
-        )
-        recipe = course.recipe(width, rounds)
+        course = phonetic.Distillation(material, progress)
+        recipes = [course.recipe(width, rounds)]
     elif name == "masks":
-        recipe = masks.recipe(training_clips(speech, progress, any_words=True), width, rounds)
+        recipes = masks.Course(material, width).recipes(rounds)
     elif name == "pdas-weighted":
-        recipe = localizers.weighted_recipe(training_clips(speech, progress), width, rounds)
+        recipes = [localizers.weighted_recipe(material, width, rounds)]
     else:
-        clips = training_clips(speech, progress)
-        recipe = localizers.pdas_recipe(clips, width, rounds, structured=name == "pdas")
-    checkpoint = weights.with_suffix(".checkpoint")
+        recipes = [localizers.pdas_recipe(material, width, rounds, structured=name == "pdas")]
+    checkpoints = [weights.with_suffix(f".checkpoint{n or ''}") for n in range(len(recipes))]
     settings = f"{name}, width {width}, {rounds} rounds, on {', '.join(speech)}"
     with threadpool_limits(1, user_api="blas"):
-        history = learning.fit(recipe, settings, checkpoint, progress)
+        history, *_ = [
+            learning.fit(recipe, settings, checkpoint, progress)
+            for recipe, checkpoint in zip(recipes, checkpoints, strict=True)
+        ]
 
-    arrays = learning.arrays_of(recipe.network)
+    arrays = learning.arrays_of(recipes[0].network)
     if name == "phonetic":
         arrays = course.finished(arrays)
     elif name == "pdas-plain":
@@ -81,5 +87,6 @@ def train_network(
     with replacing(weights) as scratch:
         halved = {key: array.astype(np.float16) for key, array in arrays.items()}
         np.savez_compressed(scratch, allow_pickle=False, **halved)
-    checkpoint.unlink()
+    for checkpoint in checkpoints:
+        checkpoint.unlink()
     return history

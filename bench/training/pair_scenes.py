@@ -6,9 +6,16 @@ from functools import lru_cache
 import numpy as np
 
 from arraybench.arrays import Floats
-from arraybench.bench.training.material import heard, steady_noise, talk, through_real_microphones
-from arraybench.bench.training.places import Place, random_place
-from arraybench.corpora.backgrounds import BACKGROUNDS, diffuse_background
+from arraybench.audio import NARROWBAND_RATE
+from arraybench.bench.training.material import (
+    Material,
+    as_recorded,
+    heard,
+    steady_noise,
+    through_real_microphones,
+)
+from arraybench.bench.training.places import ANYWHERE, FOR_PAPERS_PAIR, Mixture, Place, random_place
+from arraybench.corpora.backgrounds import BACKGROUNDS, Background, diffuse_background
 from arraybench.corpora.levels import at_snr, power
 from arraybench.seeding import generator
 
@@ -27,40 +34,62 @@ class PairScene:
     spacing: float
 
 
-def pair_scene(clips: list[list[Floats]], random: np.random.Generator) -> PairScene:
-    """In the paper's room its conditions hold. Elsewhere the SNRs are wider, and hardware errs."""
-    place = _place(int(random.integers(_PLACES)))
-    order, speech = random.permutation(2), clips[random.integers(len(clips))]
-    responses = [place.responses[talker] for talker in order]
+def papers_scene(material: Material, random: np.random.Generator) -> PairScene:
+    """One talker and the paper's pair, in diffuse noise, in the paper's room or another place."""
+    place, seat = _place(int(random.integers(_PLACES)), FOR_PAPERS_PAIR), int(random.integers(2))
     dry = np.zeros((2, SAMPLES), np.float32)
-    dry[0] = talk(speech, SAMPLES, random)
-    snr_db = random.choice([5, 10, 15]) if place.is_the_papers else random.uniform(-5, 30)
-    chance = random.random()
-    if chance < (0.4 if place.is_the_papers else 0.05):
-        dry[1] = talk(speech, SAMPLES, random) * 10 ** random.uniform(-0.5, 0)
-    elif chance > 0.95 and not place.is_the_papers:  # People also test with a noise source.
-        dry[0], snr_db = steady_noise(SAMPLES, random), max(snr_db, 15)
+    dry[seat] = material.talk(SAMPLES, NARROWBAND_RATE, random)
+    noise = _background(random.choice(BACKGROUNDS), place, material, random)
+    audio = at_snr(heard(dry[seat], place.responses[seat]), noise, random.uniform(5, 30)).sum(0)
+    return _recorded(audio, dry, place, random)
 
-    audio: Floats = heard(dry[0], responses[0]) + heard(dry[1], responses[1])
-    if not place.is_the_papers and random.random() < 0.2:  # One microphone is in a shadow.
+
+def pair_scene(material: Material, random: np.random.Generator) -> PairScene:
+    """Any pair, at wider SNRs, with other sources of sound and with hardware that errs."""
+    place, (seat, other) = _place(int(random.integers(_PLACES)), ANYWHERE), random.permutation(2)
+    dry = np.zeros((2, SAMPLES), np.float32)
+    dry[seat] = as_recorded(
+        material.talk(SAMPLES, NARROWBAND_RATE, random), NARROWBAND_RATE, random
+    )
+    kind: Background = random.choice(BACKGROUNDS)
+    snr_db = random.uniform(-3, 30)
+    if place.kind == "cabin" and random.random() < 0.7:
+        kind, snr_db = "car", random.triangular(-13, -7, 20)
+    if (chance := random.random()) < 0.04:
+        dry[other] = material.talk(SAMPLES, NARROWBAND_RATE, random) * 10 ** random.uniform(-0.7, 0)
+    elif chance > 0.96:  # People also test with a noise source.
+        dry[seat], snr_db = steady_noise(SAMPLES, random), max(snr_db, 15)
+
+    audio: Floats = heard(dry[0], place.responses[0]) + heard(dry[1], place.responses[1])
+    if random.random() < 0.1:  # One microphone is in a shadow.
         audio[random.integers(2)] *= 10 ** random.uniform(-0.6, 0)
-    noise = diffuse_background(random.choice(BACKGROUNDS), place.positions, SAMPLES, speech, random)
-    if not place.is_the_papers:
-        noise += random.standard_normal(noise.shape, np.float32) * 10 ** random.uniform(-2.5, -1)
-        if random.random() < 0.3:
-            fan = heard(steady_noise(SAMPLES, random), responses[1])
-            noise += fan * 10 ** random.uniform(-1, -0.1) / np.sqrt(power(fan))
+    noise = _background(kind, place, material, random)
+    noise += random.standard_normal(noise.shape, np.float32) * 10 ** random.uniform(-3, -1)
+    if random.random() < 0.4:
+        fan = heard(steady_noise(SAMPLES, random), place.responses[other])
+        noise += fan * 10 ** random.uniform(-1, -0.1) / np.sqrt(power(fan))
     audio = at_snr(audio, noise, snr_db).sum(axis=0)
-    if not place.is_the_papers and random.random() < 0.02:  # A dead microphone hisses.
+    if random.random() < 0.02:  # A dead microphone hisses.
         audio[1] = random.standard_normal(SAMPLES) * np.sqrt(power(audio)) * random.random()
+    return _recorded(audio, dry, place, random)
 
-    if not place.is_the_papers:
+
+def _background(
+    kind: Background, place: Place, material: Material, random: np.random.Generator
+) -> Floats:
+    return diffuse_background(
+        kind, place.positions, SAMPLES, material.babble(NARROWBAND_RATE), random
+    )
+
+
+def _recorded(audio: Floats, dry: Floats, place: Place, random: np.random.Generator) -> PairScene:
+    if random.random() < 0.5:
         audio = through_real_microphones(audio, random)
-    audio *= 0.03 / np.sqrt(power(audio))
+    audio = (audio * (0.03 / np.sqrt(power(audio)))).astype(np.float32)
     spacing = float(np.linalg.norm(np.diff(place.positions, axis=0)))
-    return PairScene(audio.astype(np.float32), dry, np.diff(place.delays[order])[:, 0], spacing)
+    return PairScene(audio, dry, np.diff(place.delays)[:, 0], spacing)
 
 
 @lru_cache(maxsize=_PLACES)
-def _place(number: int) -> Place:
-    return random_place(2, generator(number, "pair place"))
+def _place(number: int, mixture: Mixture) -> Place:
+    return random_place(2, mixture, generator(number, "pair place"))

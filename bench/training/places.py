@@ -1,16 +1,19 @@
 """Random rooms and cabins with a line array and two talkers in them."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from arraybench.arrays import Floats
+from arraybench.audio import NARROWBAND_RATE
 from arraybench.corpora.environment import Pattern
 from arraybench.corpora.rooms import room_responses
+from arraybench.frontends.localization.structure import SPACING
 from arraybench.geometry import arrival_delays
 
-_PAPER_SHARE, _CABIN_SHARE = 0.2, 0.25
-_MOSTLY_CABINS = 0.75
+Kind = Literal["paper", "cabin", "room"]
+
 _WALL_CLEARANCE = 0.04
 
 
@@ -22,27 +25,45 @@ class Place:
     responses: tuple[Floats, Floats]
     delays: Floats
     """(2 talkers, channels), of the direct sound."""
-    is_the_papers: bool
+    kind: Kind
     talkers: Floats
     """(2, 3)."""
+    rate: int
 
 
-def random_place(microphones: int, random: np.random.Generator, in_cars: bool = False) -> Place:
-    """The room of Pak and Shin, a car's cabin, or another room.
+@dataclass(frozen=True)
+class Mixture:
+    """Which places are drawn. The rest, after the paper's room and cabins, are other rooms."""
 
-    `in_cars` makes most of them cabins, and puts the first talker in front of the array.
-    """
-    paper_share, cabin_share = (0, _MOSTLY_CABINS) if in_cars else (_PAPER_SHARE, _CABIN_SHARE)
-    kind = random.random()
-    spacing, axis = _spacing(random), np.array([0.0, 1, 0])
+    papers: float
+    cabins: float
+    widest: float = np.pi / 2
+    """The first talker's angle from broadside."""
+    directivity_db: float = 7
+    """At most. A talker who faces the array stirs up less reverberation."""
+    spacing: float | None = None
+
+
+ANYWHERE = Mixture(papers=0.1, cabins=0.28, directivity_db=2.5)
+IN_CARS = Mixture(papers=0, cabins=0.75, widest=0.6)
+FOR_PAPERS_PAIR = Mixture(papers=0.2, cabins=0.05, directivity_db=2, spacing=SPACING)
+
+
+def random_place(
+    microphones: int, mixture: Mixture, random: np.random.Generator, rate: int = NARROWBAND_RATE
+) -> Place:
+    """The room of Pak and Shin, a car's cabin, or another room."""
+    chance = random.random() - mixture.papers
+    kind: Kind = "paper" if chance < 0 else "cabin" if chance < mixture.cabins else "room"
+    spacing, axis = mixture.spacing or _spacing(random), np.array([0.0, 1, 0])
     pattern: Pattern = "omni"
-    if kind < paper_share:
-        size, rt60, spacing = np.array([3.5, 3.5, 2.5]), 0.2 * int(random.integers(6)), 0.04
+    if kind == "paper":
+        size, rt60, spacing = np.array([3.5, 3.5, 2.5]), 0.2 * int(random.integers(6)), SPACING
         centre, directivity = size / 2, 0.0
         angles = np.radians(10 * random.integers(-9, 10, 2))
         sources = centre + 1.5 * np.column_stack([np.cos(angles), np.sin(angles), [0, 0]])
     else:
-        if kind < paper_share + cabin_share:
+        if kind == "cabin":
             size, rt60 = random.uniform([2, 1.3, 1], [3.2, 1.8, 1.5]), random.uniform(0.05, 0.15)
             centre = size * random.uniform([0.1, 0.25, 0.6], [0.4, 0.75, 0.96])
             reach, pattern = (0.25, 1.0), "cardioid" if random.random() < 0.6 else "omni"
@@ -54,19 +75,19 @@ def random_place(microphones: int, random: np.random.Generator, in_cars: bool = 
         sources = np.array(
             [
                 _talker(size, centre, axis, reach, widest, random)
-                for widest in (0.6 if in_cars else np.pi / 2, np.pi / 2)
+                for widest in (mixture.widest, np.pi / 2)
             ]
         )
-        directivity = random.uniform(0, 7)
+        directivity = random.uniform(0, mixture.directivity_db)
     spacing = min(spacing, 0.5 / (microphones - 1)) if microphones > 1 else spacing
     positions = centre + np.outer(np.arange(microphones) - (microphones - 1) / 2, spacing * axis)
     aims = np.tile([1.0, 0, -0.5], (microphones, 1))
     first, second = (
-        room_responses(size, rt60, source, positions, aims, pattern, directivity, random)
+        room_responses(size, rt60, source, positions, aims, pattern, directivity, random, rate)
         for source in sources
     )
     delays = np.array([arrival_delays(positions, source) for source in sources])
-    return Place(positions, (first, second), delays, kind < paper_share, sources)
+    return Place(positions, (first, second), delays, kind, sources, rate)
 
 
 def _spacing(random: np.random.Generator) -> float:

@@ -13,7 +13,7 @@ import torch
 
 from arraybench.arrays import Floats, Integers
 from arraybench.audio import NARROWBAND_RATE, resample
-from arraybench.bench.training.voices import Voice
+from arraybench.bench.training.voices import RATE, Voice
 from arraybench.errors import require_extra
 from arraybench.frontends.networks.learning import lower_precision, tensor
 from arraybench.progress import Progress
@@ -21,10 +21,10 @@ from arraybench.seeding import generator
 
 MODEL = "openai/whisper-base"
 STEP = 160
-"""Samples for each of its frames."""
+"""Samples at 8 kHz for each of its frames."""
 COLUMNS = 128
 
-_RATE = 16000
+_WIDE_STEP = STEP * RATE // NARROWBAND_RATE
 _WINDOW_STEPS = 1500
 _LAYERS = (4, 5)
 _GAP_STEPS = 6
@@ -35,16 +35,16 @@ _PRIOR_STEPS = 500
 
 @dataclass(frozen=True, eq=False)
 class TeacherClip:
-    """A clip of whole steps, and its (steps, COLUMNS) targets. Those of silence are 0."""
+    """A clip of whole steps at 8 kHz, and its (steps, COLUMNS) targets. Those of silence are 0."""
 
     audio: Floats
     targets: Floats
 
 
 def listen(voices: list[Voice], progress: Progress) -> list[list[TeacherClip]]:
-    """The principal components of the hidden layers, half whitened, for each clip of each voice."""
+    """The principal components of the hidden layers, half whitened, for each clip at 16 kHz."""
     hidden_layers = _whisper()
-    clips = [np.pad(clip, (0, -len(clip) % STEP)) for voice in voices for clip in voice]
+    clips = [np.pad(clip, (0, -len(clip) % _WIDE_STEP)) for voice in voices for clip in voice]
     hidden: list[Floats] = []
     gaps: list[Floats] = []
     for audio, bounds in _windows(clips):
@@ -55,7 +55,7 @@ def listen(voices: list[Voice], progress: Progress) -> list[list[TeacherClip]]:
 
     ends = np.cumsum([0, *map(len, voices)])
     targets = _without_voices([hidden[a:b] for a, b in pairwise(ends)], np.mean(gaps, axis=0))
-    heard = list(map(TeacherClip, clips, targets))
+    heard = list(map(TeacherClip, (resample(clip, RATE) for clip in clips), targets))
     return [heard[start:stop] for start, stop in pairwise(ends)]
 
 
@@ -63,16 +63,16 @@ def _windows(clips: list[Floats]) -> Iterator[tuple[Floats, Integers]]:
     """Clips in a row, as many as Whisper takes at once, and the steps at which they start."""
     random, done = generator(0, "hiss"), 0
     while done < len(clips):
-        audio = random.normal(0, _HISS, _WINDOW_STEPS * STEP).astype(np.float32)
+        audio = random.normal(0, _HISS, _WINDOW_STEPS * _WIDE_STEP).astype(np.float32)
         bounds = [_GAP_STEPS]
         for clip in clips[done:]:
-            stop = bounds[-1] + len(clip) // STEP + _GAP_STEPS
+            stop = bounds[-1] + len(clip) // _WIDE_STEP + _GAP_STEPS
             if stop > _WINDOW_STEPS:
                 break
-            audio[bounds[-1] * STEP :][: len(clip)] += clip
+            audio[bounds[-1] * _WIDE_STEP :][: len(clip)] += clip
             bounds.append(stop)
         done += len(bounds) - 1
-        yield resample(_LEVEL * audio, NARROWBAND_RATE, _RATE), np.array(bounds)
+        yield _LEVEL * audio, np.array(bounds)
 
 
 def _whisper() -> Callable[[Floats], Floats]:
@@ -86,7 +86,7 @@ def _whisper() -> Callable[[Floats], Floats]:
     encoder.eval().to("cuda" if torch.cuda.is_available() else "cpu")
 
     def hidden_layers(audio: Floats) -> Floats:
-        inputs = tensor(spectrogram(audio, sampling_rate=_RATE).input_features, encoder)
+        inputs = tensor(spectrogram(audio, sampling_rate=RATE).input_features, encoder)
         with torch.inference_mode(), lower_precision(inputs):
             layers = encoder(inputs, output_hidden_states=True).hidden_states
         # Each step gets unit length, since a few would otherwise dwarf the rest.

@@ -14,15 +14,14 @@ _VOCABULARY = {*DIGITS, "oh"}
 _TRANSCRIPT = re.compile(r"^(.*)\((\w+-(\w+)-\w+)\)", re.MULTILINE)
 
 
-def read(folder: Path, digits_only: bool = True) -> Speech:
-    """The other utterances, mostly spelt names and addresses, serve to train networks."""
+def read(folder: Path) -> Speech:
     paths = {path.stem: path for path in audio_files(folder, "wav/*/*/*")}
     recordings = []
     for part in "train", "test":
         transcripts = read_text(folder / "etc" / f"an4_{part}.transcription")
         for text, name, speaker in _TRANSCRIPT.findall(transcripts):
             words = spoken_words(text.split())
-            if words and (_VOCABULARY.issuperset(words) or not digits_only):
+            if words and _VOCABULARY.issuperset(words):
                 if name not in paths:
                     raise UserError(f"{folder} lacks the audio of {name}. Copy the data set again.")
                 recordings.append(Recording(name, speaker, words, paths[name]))

@@ -1,6 +1,5 @@
 """30 speakers saying the ten digits ten times, from the Arabic Speech Commands data set."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from arraybench.corpora.downloads import Download, github_archive
@@ -10,21 +9,15 @@ _ARCHIVE = github_archive(
     "abdulkaderghandoura/arabic-speech-commands-dataset", "72f3438212ff6cf8fbe5ae8068361840646429bd"
 )
 _DIGEST = "76ee3dec89b7ad385e8b016a9cfc4a9ed028aef1af352cf50b6cd4f25e81b4f0"
-_COMMANDS_DIGEST = "285dea08833d18bc51193a8416e3f59f74eaef49563d7722e1b82dde937d5c33"
 
 
-def read(folder: Path, words: Iterable[str] = DIGITS) -> Speech:
+def read(folder: Path) -> Speech:
     recordings = tuple(
         Recording(f"{path.stem}_{word}", path.stem.partition("_")[0], (word,), path)
-        for word in words
+        for word in DIGITS
         for path in audio_files(folder, f"dataset/{word}/*_NO_*")
     )
     return Speech("arabic", recordings, has_true_words=False)
-
-
-def read_commands(folder: Path) -> Speech:
-    """The 30 words that are not digits. They serve to train networks."""
-    return read(folder, sorted({path.name for path in folder.glob("dataset/*")} - set(DIGITS)))
 
 
 DOWNLOAD = Download(
@@ -33,11 +26,4 @@ DOWNLOAD = Download(
     megabytes=430,
     patterns=("LICENSE*", *(f"dataset/{word}/*.wav" for word in DIGITS)),
     is_intact=lambda folder: samples_digest(read(folder).recordings) == _DIGEST,
-)
-COMMANDS = Download(
-    "arabic-commands",
-    _ARCHIVE,
-    megabytes=430,
-    patterns=("LICENSE*", "dataset/*/*.wav"),
-    is_intact=lambda folder: samples_digest(read_commands(folder).recordings) == _COMMANDS_DIGEST,
 )

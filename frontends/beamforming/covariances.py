@@ -45,7 +45,7 @@ def mean_power(matrices: Complexes) -> Floats:
     )
 
 
-def loaded(matrices: Complexes, loading: float) -> Complexes:
+def loaded(matrices: Complexes, loading: float | Floats) -> Complexes:
     """With a share of their mean power added to the diagonal, which makes them invertible."""
     matrices = matrices.copy()
     np.einsum("...ii->...i", matrices)[...] += loading * mean_power(matrices)

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import scipy
 
 from arraybench.arrays import Complexes, Floats
 from arraybench.frontends.beamforming import weights
@@ -22,23 +21,23 @@ from arraybench.frontends.beamforming.covariances import (
     per_frame,
     times,
 )
-from arraybench.frontends.beamforming.health import reliability
-from arraybench.frontends.networks.inference import SHIPPED, Weights, part_of, recurrent
+from arraybench.frontends.beamforming.health import reliability, sensitivities
+from arraybench.frontends.beamforming.masks import cautious
+from arraybench.frontends.networks.inference import Weights
+from arraybench.frontends.networks.masking import BINS, network_mask, pooled, spread, stacked
 from arraybench.smoothing import smoothed
 from arraybench.stft import Stft, squared_magnitude
 
-WEIGHTS = SHIPPED / "masks.npz"
 STFT = Stft(256, 256, tapered=True)
-BINS = STFT.fft_size // 2 + 1
-GUIDE_CUES, POSTFILTER_CUES = 3, 5
-POSTFILTER_LOOK_AHEAD = 3
-"""Frames."""
-
+FLOOR = 0.2
+"""The least gain of the post-filter. Recognizers prefer some noise to holes."""
 TRUST = 0.3
 
 _NOISE_MEMORY, _SPEECH_MEMORY = 0.99, 0.999
-_LOADING = 0.01
-_LEVEL_MEMORY = 0.995
+_GUIDED_NOISE_MEMORY, _GUIDED_TRUST, _GUIDED_REACH = 0.997, 0.05, 2
+"""A network's mask is surer than one from the level, so the estimates rely on it more."""
+_LOADING, _FIRST_LOADING = 0.002, 4
+_LEVEL_MEMORY, _SNR_MEMORY = 0.995, 0.7
 _TINY = np.float32(1e-12)
 
 
@@ -55,6 +54,10 @@ class Beam:
     ) -> "Beam":
         rest = spectra - talker * output
         return cls(output, (trusted * squared_magnitude(rest)).sum(axis=0) / trusted.sum(axis=0))
+
+    @cached_property
+    def level(self) -> Floats:
+        return _pooled_log(squared_magnitude(self.output))
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,74 +79,91 @@ class GuidedMvdr:
 
     @cached_property
     def guide_cues(self) -> Floats:
-        """(frames, GUIDE_CUES, bins)."""
-        level = _log_power(self.plain.output)
+        level = self.plain.level
         floor = smoothed(level, _LEVEL_MEMORY)
-        spatial = np.log(self.plain.residual + _TINY) - level
-        return _stacked(level - floor.mean(axis=1, keepdims=True), level - floor, spatial + 3)
+        spatial = _pooled_log(self.plain.residual) - level
+        return stacked(level - _narrowband_mean(floor), level - floor, spatial + 3)
 
     @cached_property
     def mask(self) -> Floats:
         """Of the speech, as (frames, bins)."""
-        return network_mask(self.network, "guide", self.guide_cues)
+        return spread(network_mask(self.network, "guide", self.guide_cues), self.spectra.shape[2])
 
     def beam(self, spectra: Complexes) -> Complexes:
         """The beamformer's output for these spectra, or for their speech or noise alone."""
         return apply(self._solution[0], spectra)
 
-    def postfilter_cues(self) -> tuple[Complexes, Floats]:
-        """The beamformer's output, and (frames, POSTFILTER_CUES, bins)."""
-        talker, noise_left = (per_frame(part, len(self.mask)) for part in self._solution[1:])
-        beam = Beam.of(self.beam(self.spectra), self.spectra, talker, self.trusted)
-        level = _log_power(beam.output)
-        cues = _stacked(
-            level - smoothed(level.mean(axis=1, keepdims=True), _LEVEL_MEMORY),
-            level - np.log(abs(noise_left[0].real) + _TINY),
-            np.log(beam.residual + _TINY) - level + 2,
-            2 * (level - _log_power(self.plain.output)),
-            8 * self.mask - 2,
+    @cached_property
+    def adapted(self) -> Beam:
+        talker = per_frame(self._solution[1], len(self.mask))
+        return Beam.of(self.beam(self.spectra), self.spectra, talker, self.trusted)
+
+    @cached_property
+    def postfilter_cues(self) -> Floats:
+        level, (noise_left,) = self.adapted.level, per_frame(self._solution[2], len(self.mask))
+        log_snr = level - _pooled_log(abs(noise_left.real))
+        snr = np.exp(log_snr.clip(max=12))
+        return stacked(
+            level - smoothed(_narrowband_mean(level), _LEVEL_MEMORY),
+            log_snr,
+            _pooled_log(self.adapted.residual) - level + 2,
+            2 * (level - self.plain.level),
+            8 * pooled(self.mask) - 2,
+            2 * np.log1p(snr) - 2,
+            3 * np.log1p(smoothed(snr, _SNR_MEMORY)) - 3,
         )
-        return beam.output, cues
+
+    def postfiltered(self, floor: float) -> Complexes:
+        """The beam, with gains from `floor` to 1."""
+        if floor == 1:
+            return self.beam(self.spectra)
+        mask = network_mask(self.network, "postfilter", self.postfilter_cues)
+        return (floor + (1 - floor) * spread(mask, self.spectra.shape[2])) * self.adapted.output
 
     @cached_property
     def _solution(self) -> list[Complexes]:
         """The MVDR weights, the talker's steering vector, and the power of the noise left."""
-        parts = []
-        for band, speech, noise in psds(self.spectra, self.mask, (1 - self.mask) ** 2, _LOADING):
-            expected = (self.trusted[:, ::BLOCK, band] > 0).transpose(1, 2, 0).astype(np.complex64)
-            talker = weights.transfer_function(speech, noise, expected, TRUST) * expected
+        gains, parts = sensitivities(self.spectra[..., :BINS], BLOCK)[:, None], []
+        # Weights from a few frames would cancel those very frames, and the noise would fade in.
+        frames = 1 + BLOCK * np.arange(len(gains), dtype=np.float32)[:, None, None]
+        loading = _LOADING + _FIRST_LOADING / frames**2
+        noise_mask = cautious(self.mask, _GUIDED_REACH)
+        for band, speech, noise in psds(
+            self.spectra, self.mask, noise_mask, loading, noise_memory=_GUIDED_NOISE_MEMORY
+        ):
+            alive = (self.trusted[:, ::BLOCK, band] > 0).transpose(1, 2, 0)
+            expected = (alive * gains).astype(np.complex64)
+            talker = weights.transfer_function(speech, noise, expected, _GUIDED_TRUST) * alive
             filters = weights.mvdr(noise, talker)
             parts.append((filters, talker, inner(filters, times(noise, filters))))
         return [np.concatenate(part, axis=1) for part in zip(*parts, strict=True)]
 
 
 def psds(
-    spectra: Complexes, speech_mask: Floats, noise_mask: Floats, loading: float, online: bool = True
+    spectra: Complexes,
+    speech_mask: Floats,
+    noise_mask: Floats,
+    loading: float | Floats,
+    online: bool = True,
+    noise_memory: float = _NOISE_MEMORY,
 ) -> Iterator[tuple[slice, Complexes, Complexes]]:
     """Band by band, the spatial covariances of the speech and, loaded, of the noise."""
-    noise_memory, speech_memory = (_NOISE_MEMORY, _SPEECH_MEMORY) if online else (None, None)
+    of_noise, of_speech = (noise_memory, _SPEECH_MEMORY) if online else (None, None)
     for band in bands(spectra):
         squared = speech_mask[:, band] ** 2
         # A weighted mean knows nothing of how much speech there was, so the mask's mean scales it.
         amount = (
             smoothed(squared, _SPEECH_MEMORY)[::BLOCK] if online else squared.mean(axis=0)[None]
         )
-        speech = covariance(spectra[..., band], squared, speech_memory) * amount[..., None, None]
-        noise = covariance(spectra[..., band], noise_mask[:, band], noise_memory)
+        speech = covariance(spectra[..., band], squared, of_speech) * amount[..., None, None]
+        noise = covariance(spectra[..., band], noise_mask[:, band], of_noise)
         yield band, speech, loaded(noise, loading)
 
 
-def network_mask(network: Weights, name: str, cues: Floats, look_ahead: int = 0) -> Floats:
-    """(frames, bins). Each bin's own cues also go straight to its output, which keeps harmonics."""
-    own = part_of(network, name)
-    later = np.pad(cues.reshape(len(cues), -1), ((0, look_ahead), (0, 0)), mode="edge")
-    logits = recurrent(own, later)[look_ahead:] + (own["direct"] * cues).sum(axis=1)
-    return np.asarray(scipy.special.expit(logits))
+def _pooled_log(powers: Floats) -> Floats:
+    return np.asarray(np.log(pooled(powers) + _TINY))
 
 
-def _log_power(spectra: Complexes) -> Floats:
-    return np.asarray(np.log(squared_magnitude(spectra) + _TINY))
-
-
-def _stacked(*cues: Floats) -> Floats:
-    return np.asarray(np.stack(cues, axis=1, dtype=np.float32).clip(-12, 12) / 3)
+def _narrowband_mean(levels: Floats) -> Floats:
+    """Up to 4 kHz, so that it is the same at every rate."""
+    return np.asarray(levels[:, :BINS].mean(axis=1, keepdims=True))

@@ -49,9 +49,9 @@ def spatial_mixture(
     return speech
 
 
-def cautious(mask: Floats) -> Floats:
+def cautious(mask: Floats, reach: int = 4) -> Floats:
     """A mask of noise that also shuns the neighbours of speech, which would cancel the talker."""
-    return np.asarray((1 - np.maximum(mask, widened(mask, 4))) ** 4)
+    return np.asarray((1 - np.maximum(mask, widened(mask, reach))) ** 4)
 
 
 @kernel

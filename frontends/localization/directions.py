@@ -38,8 +38,8 @@ def principal_axes(positions: Floats) -> tuple[Floats, int]:
     return axes, int((extents > max(_FLAT * extents[0], COINCIDENT / 10)).sum())
 
 
-def candidate_delays(setup: Setup) -> Floats:
-    """(candidates, microphones), for sources as far away as the nominal talker.
+def candidate_directions(setup: Setup) -> Floats:
+    """(candidates, 3) unit vectors.
 
     A line's candidates are its angles from broadside, which cover a mouth above or below it too.
     """
@@ -53,6 +53,12 @@ def candidate_delays(setup: Setup) -> Floats:
         ahead = ahead / np.linalg.norm(ahead) if np.linalg.norm(ahead) > COINCIDENT else axes[0]
         ring = np.outer(np.cos(AZIMUTHS), ahead) + np.outer(np.sin(AZIMUTHS), np.cross(up, ahead))
         directions = np.vstack([np.cos(e) * ring + np.sin(e) * up for e in ELEVATIONS[dimensions]])
+    return np.asarray(directions)
+
+
+def delays_from(directions: Floats, setup: Setup) -> Floats:
+    """(..., microphones), for sources in (..., 3) directions, as far away as the nominal talker."""
+    centre = setup.positions.mean(axis=0)
     radius = max(float(np.linalg.norm(setup.talker - centre)), distances(setup.positions).max())
     return arrival_delays(setup.positions, centre + radius * directions)
 

@@ -1,24 +1,33 @@
-"""The localizer of Pak and Shin (2018), as their paper gives it."""
+"""The localizer of Pak and Shin (2018), with two changes to their paper.
+
+The pitch is rounded to whole bins, and each frame's votes are weighed by the network's certainty.
+"""
 
 from pathlib import Path
 
 import numpy as np
 
-from arraybench.arrays import Floats
+from arraybench.arrays import Complexes, Floats
 from arraybench.audio import NARROWBAND_RATE
 from arraybench.frontends import Localization, Setup, localizer
 from arraybench.frontends.localization.directions import ANGLES
-from arraybench.frontends.localization.frames import FREQUENCIES, Window, unit_phasors
-from arraybench.frontends.localization.spatial_spectrum import Pair, SpatialSpectrum
+from arraybench.frontends.localization.frames import FREQUENCIES, Window
+from arraybench.frontends.localization.spatial_spectrum import SpatialSpectrum
 from arraybench.frontends.localization.structure import (
+    SPACING,
     artificial_structure,
+    as_papers_pair,
     from_sinusoids,
     to_sinusoids,
 )
 from arraybench.frontends.networks.inference import SHIPPED, load_weights, perceptron
 from arraybench.geometry import SPEED_OF_SOUND
 
-_PEAK_WIDTH = np.radians(3)
+_PEAK_WIDTH = 0.1
+"""In the sine of the angle, in which the votes scatter alike at every angle."""
+_VOTING = (FREQUENCIES >= 200) & (FREQUENCIES <= 3600)
+_TELLING = (FREQUENCIES >= 2300) & (FREQUENCIES <= 3600)
+_CERTAINTY_POWER = 10
 
 
 @localizer("pdas", sample_rate=NARROWBAND_RATE)
@@ -31,20 +40,28 @@ def pdas(
     frames = spectrum.channel_spectra.shape[1]
     structure = np.float32(1) if "plain" in network else artificial_structure(audio, frames)
     for pair in spectrum.pairs():
-        structured = to_sinusoids(unit_phasors(pair.cross) * structure)
-        phases = np.angle(from_sinusoids(perceptron(network, structured)) * structure)
-        histogram = _histogram(phases, pair)
-        candidates = np.arcsin(np.clip(pair.lags * SPEED_OF_SOUND / pair.spacing, -1, 1))
-        smoothing = np.exp(-0.5 * ((ANGLES[:, None] - candidates) / _PEAK_WIDTH) ** 2)
-        spectrum.accumulate(pair, histogram @ smoothing.astype(np.float32), histogram.sum(axis=1))
+        noisy = as_papers_pair(pair.cross, pair.spacing)
+        cleaned = from_sinusoids(perceptron(network, to_sinusoids(noisy * structure))) * structure
+        histogram = _histogram(cleaned * (noisy != 0)) * _certainty(cleaned)
+        distances = np.sin(ANGLES[:, None]) - pair.lags * SPEED_OF_SOUND / pair.spacing
+        smoothing = np.exp(-0.5 * (distances / _PEAK_WIDTH) ** 2).astype(np.float32)
+        spectrum.accumulate(pair, histogram @ smoothing, np.full(frames, _VOTING.sum()))
     return spectrum.peak()
 
 
-def _histogram(phases: Floats, pair: Pair) -> Floats:
-    """(frames, degrees): each bin's angle by equation 4. Silent and impossible ones don't vote."""
-    voting = slice(pair.bins)
-    sines = -SPEED_OF_SOUND * phases[:, voting] / (2 * np.pi * FREQUENCIES[voting] * pair.spacing)
-    frames, bins = np.nonzero((abs(sines) <= 1) & (pair.cross[:, voting] != 0))
+def _histogram(phasors: Complexes) -> Floats:
+    """(frames, degrees): each bin's angle by equation 4. Impossible ones don't vote."""
+    sines = -SPEED_OF_SOUND * np.angle(phasors) / (2 * np.pi * FREQUENCIES * SPACING)
+    frames, bins = np.nonzero((abs(sines) <= 1) & (phasors != 0) & _VOTING)
     degrees = np.rint(np.degrees(np.arcsin(sines[frames, bins]))).astype(int) + 90
-    counts = np.bincount(frames * len(ANGLES) + degrees, minlength=len(phases) * len(ANGLES))
-    return counts.reshape(len(phases), -1).astype(np.float32)
+    counts = np.bincount(frames * len(ANGLES) + degrees, minlength=len(phasors) * len(ANGLES))
+    return counts.reshape(len(phasors), -1).astype(np.float32)
+
+
+def _certainty(phasors: Complexes) -> Floats:
+    """(frames, 1). Where the network is unsure, it averages phasors, and they come out short.
+
+    It is then also drawn to the middle of a side, about 45 degrees, so such frames count for less.
+    """
+    lengths = abs(phasors[:, _TELLING]).clip(max=1).mean(axis=1, keepdims=True)
+    return np.asarray(lengths**_CERTAINTY_POWER)

@@ -8,7 +8,11 @@ import numpy as np
 from arraybench.arrays import Complexes, Flags, Floats
 from arraybench.frontends.beamforming.steering import steering_vectors
 from arraybench.frontends.contract import Localization, Setup
-from arraybench.frontends.localization.directions import candidate_delays, closest_pairs
+from arraybench.frontends.localization.directions import (
+    candidate_directions,
+    closest_pairs,
+    delays_from,
+)
 from arraybench.frontends.localization.frames import (
     FREQUENCIES,
     analyse,
@@ -46,7 +50,8 @@ class SpatialSpectrum:
 
     def __init__(self, audio: Floats, setup: Setup, window: float, frugal: bool = False) -> None:
         self.channel_spectra = analyse(audio)
-        self.candidates = candidate_delays(setup)
+        self.directions = candidate_directions(setup)
+        self.candidates = delays_from(self.directions, setup)
         self._pairs = closest_pairs(setup.positions, frugal)
         self._window = frames_in(window)
         self._live: Flags = live_channels(self.channel_spectra, self._window)

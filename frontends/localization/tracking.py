@@ -1,6 +1,6 @@
 """Running a localizer by its name, and steering by it."""
 
-from dataclasses import replace
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 import numpy as np
@@ -28,21 +28,31 @@ def load_localizer(name: str) -> Plugin:
     return Plugin.load(spec, LOCALIZERS)
 
 
-def locate(localizer: Plugin, audio: Floats, setup: Setup, rate: int | None = None) -> Localization:
+def locate(
+    localizer: Plugin,
+    audio: Floats,
+    setup: Setup,
+    rate: int | None = None,
+    mapping: Callable[..., Iterable[Localization]] = map,
+) -> Localization:
     """Estimates for (channels, samples) audio of any length, in bounded memory.
 
-    `rate` is the audio's, where that is not the setup's.
+    `rate` is the audio's, where that is not the setup's. `mapping` may run the pieces side by side.
     """
-    rate, pieces = rate or setup.sample_rate, []
-    for start in range(0, -(-audio.shape[1] // rate), _PIECE_SECONDS):
+    own_rate = rate or setup.sample_rate
+
+    def in_piece(start: int) -> Localization:
         origin = max(start - _HISTORY_SECONDS, 0)
+        piece = audio[:, origin * own_rate : (start + _PIECE_SECONDS) * own_rate]
         # Before resampling, which would turn an offset into a click at each end.
-        piece = without_rumble(audio[:, origin * rate : (start + _PIECE_SECONDS) * rate], rate)
-        found = localizer.localize(resample(piece, rate, setup.sample_rate), setup)
-        found = replace(found, times=found.times + origin)
-        new = found.times > start + 1e-6 if start else slice(None)
-        pieces.append((found.times[new], found.delays[new], found.confidence[new]))
-    return Localization(*map(np.concatenate, zip(*pieces, strict=True)))
+        piece = resample(without_rumble(piece, own_rate), own_rate, setup.sample_rate)
+        found = localizer.localize(piece, setup)
+        new = found.times + origin > start + 1e-6 if start else slice(None)
+        return Localization(found.times[new] + origin, found.delays[new], found.confidence[new])
+
+    pieces = mapping(in_piece, range(0, -(-audio.shape[1] // own_rate), _PIECE_SECONDS))
+    parts = ((piece.times, piece.delays, piece.confidence) for piece in pieces)
+    return Localization(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def held_delays(found: Localization, times: Floats, nominal: Floats, least: float) -> Floats:

@@ -8,12 +8,15 @@ from arraybench.arrays import Floats
 from arraybench.audio import NARROWBAND_RATE
 from arraybench.frontends import Localization, Setup, localizer
 from arraybench.frontends.localization import context
+from arraybench.frontends.localization.directions import delays_from
 from arraybench.frontends.localization.frames import Window, frame_ends
 from arraybench.frontends.localization.spatial_spectrum import SpatialSpectrum
 from arraybench.frontends.networks.inference import SHIPPED, load_weights, perceptron
 
 _LEAST_CONFIDENCE = 0.5
 """The votes must at least halve the variance that the delays have with no evidence."""
+_SETTLING_FRAMES = 6
+"""With no past to compare them with, the first frames all look like onsets."""
 
 
 @localizer("pdas-weighted", sample_rate=NARROWBAND_RATE)
@@ -34,6 +37,7 @@ def pdas_weighted(
         cues, phasors = cues[..., : pair.bins], phasors[..., : pair.bins]
         mixing = perceptron(network, cues.reshape(context.CUES, -1).T).T.reshape(phasors.shape)
         votes = (mixing * phasors).sum(axis=0)
+        votes[:_SETTLING_FRAMES] = 0
         spectrum.accumulate(pair, pair.steered_response(votes), abs(votes).sum(axis=1))
 
     scores = context.tempered(*spectrum.windowed())
@@ -44,4 +48,7 @@ def pdas_weighted(
     prior_variance = spectrum.candidates.var(axis=0).sum()
     confidence = 1 - variance / prior_variance if prior_variance else np.zeros_like(variance)
     confidence = np.where(confidence >= _LEAST_CONFIDENCE, confidence.clip(max=1), 0)
-    return Localization(frame_ends(len(delays)), delays, confidence)
+    # Delays crowd together towards a line's ends, so their mean would lie too near broadside.
+    mean = posterior @ spectrum.directions
+    directions = mean / np.linalg.norm(mean, axis=1, keepdims=True).clip(1e-9)
+    return Localization(frame_ends(len(mean)), delays_from(directions, setup), confidence)

@@ -18,7 +18,7 @@ from arraybench.frontends.beamforming.masks import cautious, presence, spatial_m
 from arraybench.frontends.beamforming.postfilter import Postfilter
 from arraybench.frontends.beamforming.steering import align, aligned_spectra, steering_vectors
 from arraybench.frontends.methods.steered import Steering, delays_towards
-from arraybench.frontends.networks.inference import load_weights
+from arraybench.frontends.networks.masking import load_masks
 from arraybench.frontends.plugins.registry import NOMINAL
 
 Method = Literal["das", "superdirective", "gsc", "mvdr", "gev", "mwf"]
@@ -116,9 +116,7 @@ def _speech_mask(kind: Masks, aligned: Complexes) -> Floats:
         if kind == "spatial":
             return np.hstack([spatial_mixture(aligned[..., b], mask[:, b]) for b in bands(aligned)])
         return mask
-    # The network knows the band up to 4 kHz. Above it, its top bins stand in.
-    mask = guided.GuidedMvdr(aligned[..., : guided.BINS], load_weights(guided.WEIGHTS)).mask
-    return np.pad(mask, ((0, 0), (0, aligned.shape[2] - guided.BINS)), "mean", stat_length=32)
+    return guided.GuidedMvdr(aligned, load_masks()).mask
 
 
 def _adaptive(

@@ -3,14 +3,13 @@
 from pathlib import Path
 
 from arraybench.arrays import Floats
-from arraybench.audio import NARROWBAND_RATE
 from arraybench.frontends import Setup, frontend
 from arraybench.frontends.beamforming import guided
 from arraybench.frontends.beamforming.postfilter import Gain
 from arraybench.frontends.beamforming.steering import aligned_spectra
 from arraybench.frontends.features.kinds import PHONETIC
 from arraybench.frontends.methods.steered import Steering, delays_towards
-from arraybench.frontends.networks.inference import load_weights
+from arraybench.frontends.networks.masking import load_masks
 from arraybench.frontends.plugins.registry import NOMINAL
 
 TRAINING_DATA = (
@@ -19,12 +18,12 @@ TRAINING_DATA = (
 )
 
 
-@frontend("mcafe", sample_rate=NARROWBAND_RATE, training_data=TRAINING_DATA, features=PHONETIC)
+@frontend("mcafe", training_data=TRAINING_DATA, features=PHONETIC)
 def mcafe(
     audio: Floats,
     setup: Setup,
     *,
-    floor: Gain = 1,
+    floor: Gain = guided.FLOOR,
     steering: Steering = NOMINAL,
     weights: Path | None = None,
 ) -> Floats:
@@ -33,11 +32,8 @@ def mcafe(
     A `floor` below 1 adds the network's post-filter. That sounds cleaner, but it takes weak
     consonants with the noise.
     """
-    stft, network = guided.STFT, load_weights(weights or guided.WEIGHTS)
+    stft = guided.STFT.at(setup.sample_rate)
     delays = delays_towards(steering, audio, setup, stft)
-    mvdr = guided.GuidedMvdr(aligned_spectra(stft, audio, delays, setup.sample_rate), network)
-    if floor == 1:
-        return stft.synthesise(mvdr.beam(mvdr.spectra), audio.shape[1])
-    beam, cues = mvdr.postfilter_cues()
-    gains = guided.network_mask(network, "postfilter", cues, guided.POSTFILTER_LOOK_AHEAD)
-    return stft.synthesise((floor + (1 - floor) * gains) * beam, audio.shape[1])
+    spectra = aligned_spectra(stft, audio, delays, setup.sample_rate)
+    enhanced = guided.GuidedMvdr(spectra, load_masks(weights)).postfiltered(floor)
+    return stft.synthesise(enhanced, audio.shape[1])

@@ -14,7 +14,8 @@ from arraybench.frontends.beamforming import guided
 from arraybench.frontends.beamforming.steering import aligned_spectra
 from arraybench.frontends.features import extract_features, phonetic
 from arraybench.frontends.methods.mcafe import TRAINING_DATA
-from arraybench.frontends.networks.inference import Weights, load_weights
+from arraybench.frontends.networks.inference import Weights
+from arraybench.frontends.networks.masking import load_masks
 
 
 @frontend(
@@ -53,5 +54,5 @@ class Tandem:
 def _beams(parts: Floats, setup: Setup) -> Floats:
     """Each of (parts, channels, samples), through the beamformer that their sum leads to."""
     spectra = aligned_spectra(guided.STFT, parts, setup.nominal_delays, setup.sample_rate)
-    mvdr = guided.GuidedMvdr(spectra.sum(axis=0), load_weights(guided.WEIGHTS))
+    mvdr = guided.GuidedMvdr(spectra.sum(axis=0), load_masks())
     return guided.STFT.synthesise(np.array(list(map(mvdr.beam, spectra))), parts.shape[2])

@@ -10,11 +10,11 @@ import torch
 
 from arraybench.errors import UserError
 from arraybench.files import replacing
+from arraybench.frontends.networks.muon import Muon
 from arraybench.progress import Progress
 from arraybench.seeding import generator
 
 _WARM_UP_STEPS = 50
-_MUON_DECAY = 0.05
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Recipe:
     rounds: int
     learning_rate: float
     orthogonalised: Sequence[torch.Tensor] = ()
-    """Matrices that Muon (Jordan et al., 2024) updates. It needs half as many steps as Adam."""
+    """Matrices that Muon updates. Adam takes the rest."""
 
 
 def perceptron(*sizes: int) -> torch.nn.Sequential:
@@ -122,9 +122,4 @@ def _optimisers(recipe: Recipe) -> list[torch.optim.Optimizer]:
     matrices = set(recipe.orthogonalised)
     others = [weights for weights in recipe.network.parameters() if weights not in matrices]
     adam = torch.optim.AdamW(others, fused=True)
-    if not matrices:
-        return [adam]
-    muon = torch.optim.Muon(
-        recipe.orthogonalised, weight_decay=_MUON_DECAY, adjust_lr_fn="match_rms_adamw"
-    )
-    return [adam, muon]
+    return [adam, Muon(recipe.orthogonalised)] if matrices else [adam]

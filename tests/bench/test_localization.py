@@ -7,7 +7,6 @@ from arraybench import bench
 from arraybench.audio import resample, write_audio
 from arraybench.bench.adapters.probe_signals import probe_scene
 from arraybench.bench.training import voices
-from arraybench.bench.training.material import training_clips
 from arraybench.corpora.sources import load_speech
 from arraybench.corpora.splits import split_speakers
 from arraybench.frontends import Setup
@@ -143,15 +142,6 @@ def test_a_locata_folder_is_scored(cli, here):
 def test_networks_train_on_no_held_out_speaker_and_ship_small():
     speech = load_speech("synthetic")
     held_out = {name for split in ("test", "dev") for name in split_speakers(speech, split)[1]}
-    (clips,) = training_clips(["synthetic"], silent)
-    assert len(clips) == sum(recording.speaker not in held_out for recording in speech.recordings)
-    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 5e6
-
-
-def test_the_phonetic_network_hears_no_benchmarked_recording_or_held_out_speaker(shared_data):
-    digits = load_speech("an4")
-    held_out = {name for split in ("test", "dev") for name in split_speakers(digits, split)[1]}
-    speakers, paths = zip(*voices.built_in_files("an4", silent), strict=True)
-    assert len(paths) > 400
-    assert not held_out & set(speakers)
-    assert not {recording.path for recording in digits.recordings} & set(paths)
+    heard = voices.load_voices("synthetic", 60, silent)
+    assert sum(map(len, heard)) == sum(r.speaker not in held_out for r in speech.recordings)
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 8e6

@@ -77,13 +77,13 @@ def test_every_spelling_of_a_digit_string_agrees(digits):
 def test_a_plugin_loads_once_hears_one_channel_and_is_cached(quick, counting, plugin, wideband):
     options = "--speech", wideband, "--recognizer", "mine.py", "--jobs", 1
     outside = plugin("outside", "return 1000 * audio[0]")
-    rows = quick("das", outside, "mcafe", *options)
+    rows = quick("das", outside, plugin("narrow", "return audio[0]", "sample_rate=8000"), *options)
     assert [(row["words"], row["wer"]) for row in rows.values()] == [(700, 0)] * 4
     assert (counting("loads"), counting("calls")) == (1, 400)
     assert [verdict.fault for verdict in bench.verify("runs")] == [None] * 4
     (section,) = bench.leaderboard("runs")
     assert "16 kHz, judged by mine" in section.title
-    assert "mcafe (at 8 kHz)" in [row[1] for row in section.table(*section.boards).rows]
+    assert "narrow (at 8 kHz)" in [row[1] for row in section.table(*section.boards).rows]
 
     quick(outside, *options)
     assert counting("calls") == 0

@@ -11,7 +11,7 @@ from arraybench.coherence import diffuse_coherence
 from arraybench.frontends import Oracle
 from arraybench.frontends.beamforming import covariances, weights
 from arraybench.frontends.beamforming.canceller import cancel_sidelobes
-from arraybench.frontends.beamforming.health import reliability
+from arraybench.frontends.beamforming.health import reliability, sensitivities
 from arraybench.frontends.beamforming.masks import presence, spatial_mixture
 from arraybench.frontends.beamforming.steering import steering_vectors
 from arraybench.frontends.plugins.plugin import Plugin
@@ -170,6 +170,14 @@ def test_mcafe_drops_a_faulty_microphone_and_its_post_filter_removes_noise(setup
     broken[1] += 0.2 * random.normal(size=audio.shape[1])
     assert decibels(run("mcafe", broken, setup) - clean, clean) < -12
     assert decibels(run("mcafe[floor=0]", audio, setup)[800:3000], audio[:, 800:3000]) < -15
+
+
+def test_microphones_gains_are_read_from_the_noise_whatever_wind_does_to_a_few_bins(random):
+    gains = np.array([0.7, 1, 1, 1.4, 1])
+    spectra = gaussian(random, 5, 200, 129) * gains[:, None, None]
+    spectra[1, :, :8] *= 30
+    found = sensitivities(spectra.astype(np.complex64), 4)
+    np.testing.assert_allclose(found[-1], gains, rtol=0.04)
 
 
 def test_weighted_das_finds_the_delays_without_the_talkers_position(setup, random):

@@ -3,12 +3,16 @@ import pytest
 import scipy.signal
 
 from arraybench.bench.adapters.probe_signals import probe_scene
+from arraybench.bench.localization.recordings import Bearings
+from arraybench.corpora.cabin import Cabin
+from arraybench.corpora.responses import convolve, simulate_responses
+from arraybench.corpora.sources import load_speech
 from arraybench.frontends import Localization, Setup
 from arraybench.frontends.localization import tracking
 from arraybench.frontends.localization.directions import azimuths, far_setup
 from arraybench.frontends.localization.frames import FREQUENCIES, unaliased
 from arraybench.frontends.localization.pefac import pitch
-from arraybench.frontends.localization.structure import artificial_structure
+from arraybench.frontends.localization.structure import artificial_structure, as_papers_pair
 from arraybench.frontends.localization.tracking import held_delays, load_localizer, locate
 from arraybench.frontends.methods.delay_and_sum import summed
 from arraybench.frontends.methods.steered import steered_delay_and_sum
@@ -42,7 +46,7 @@ def test_a_talker_in_free_field_is_found(method, layout, azimuth):
     assert (estimates.confidence[talking] > 0).all()
     degrees = azimuths(estimates.delays[talking], setup.positions)
     # Where pauses and empty bins vote too, they pull the estimate towards broadside.
-    tolerance = {"pdas": 10, "gcc-phat": 6}.get(method, 4)
+    tolerance = {"pdas": 6, "gcc-phat": 6}.get(method, 4)
     assert np.median(degrees) == pytest.approx(azimuth, abs=tolerance)
 
 
@@ -94,14 +98,37 @@ def test_long_audio_in_pieces_gives_the_same_estimates(monkeypatch):
     np.testing.assert_allclose(pieces.delays, whole.delays, atol=1e-7)
 
 
-@pytest.mark.parametrize("hertz", [95, 140, 260])
+@pytest.mark.parametrize("hertz", [105, 140, 260])
 def test_pefac_finds_the_pitch_in_noise_and_the_structure_follows_the_harmonics(random, hertz):
     voice = scipy.signal.sawtooth(2 * np.pi * hertz * np.arange(8000) / 8000)
     signal = np.pad(voice, (8000, 0)) + 0.3 * random.normal(size=16000)
     assert np.median(pitch(signal, 250)[150:]) == pytest.approx(hertz, rel=0.02)
     structure = np.median(artificial_structure(signal[None], 250)[150:], axis=0)
-    wanted = np.cos(np.pi * np.rint(FREQUENCIES / hertz))
+    wanted = np.cos(np.pi * np.floor(FREQUENCIES / (62.5 * round(hertz / 62.5)) + 0.5))
     assert np.mean(structure[:12] == wanted[:12]) > 0.8
+
+
+@pytest.mark.parametrize("spacing", [0.02, 0.035, 0.04, 0.07, 0.25])
+def test_any_pair_gives_the_phases_of_the_papers_pair(spacing):
+    def phasors(distance):
+        return np.exp(2j * np.pi * FREQUENCIES * distance * np.sin(1.0) / 343)[None]
+
+    np.testing.assert_allclose(as_papers_pair(phasors(spacing), spacing), phasors(0.04), atol=1e-4)
+
+
+@pytest.mark.parametrize(("method", "most"), [("pdas", 7), ("pdas-weighted", 4)])
+def test_the_networks_are_not_pulled_to_broadside_in_a_room(method, most):
+    """MUSIC reads these angles some 20 degrees too small."""
+    cabin, positions = Cabin(size=(6, 5, 3), rt60=0.3), parse_layout("line:2:0.035")
+    words = [recording.load() for recording in load_speech("synthetic").recordings[:8]]
+    errors, centre = [], np.array([2.1, 2.6, 1.2])
+    for azimuth in -65, -35, 15, 50:
+        mouth = centre + 1.5 * np.array([np.cos(a := np.radians(azimuth)), np.sin(a), 0])
+        responses = simulate_responses(cabin, mouth, positions + centre, positions)
+        audio = convolve(np.concatenate(words), responses)
+        estimates = found(method, audio, far_setup(positions, 8000))
+        errors.append(Bearings.of(estimates, positions).azimuth - azimuth)
+    assert np.sqrt(np.mean(np.square(errors))) < most
 
 
 def test_aliased_bins_do_not_vote():
