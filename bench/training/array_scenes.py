@@ -44,10 +44,8 @@ class ArrayScene:
     rate: int
 
 
-def array_scene(material: Material, random: np.random.Generator, rate: int | None) -> ArrayScene:
-    """At one of the two rates, or at either."""
-    numbers = [n for n in range(_PLACES) if rate in {None, _RATES[n % len(_RATES)]}]
-    place, seat = _place(numbers[random.integers(len(numbers))]), int(random.random() < _ELSEWHERE)
+def array_scene(material: Material, random: np.random.Generator) -> ArrayScene:
+    place, seat = _place(int(random.integers(_PLACES))), int(random.random() < _ELSEWHERE)
     rate, kind = place.rate, _KINDS[random.integers(len(_KINDS))]
     dry = as_recorded(material.talk(round(_SECONDS * rate), rate, random), rate, random)
     speech = heard(dry, place.responses[seat])

@@ -64,22 +64,19 @@ def train_network(
     material = Material([load_voices(source, minutes, progress) for source in speech])
     if name == "phonetic":
         course = phonetic.Distillation(material, progress)
-        recipes = [course.recipe(width, rounds)]
+        recipe = course.recipe(width, rounds)
     elif name == "masks":
-        recipes = masks.Course(material, width).recipes(rounds)
+        recipe = masks.recipe(material, width, rounds)
     elif name == "pdas-weighted":
-        recipes = [localizers.weighted_recipe(material, width, rounds)]
+        recipe = localizers.weighted_recipe(material, width, rounds)
     else:
-        recipes = [localizers.pdas_recipe(material, width, rounds, structured=name == "pdas")]
-    checkpoints = [weights.with_suffix(f".checkpoint{n or ''}") for n in range(len(recipes))]
+        recipe = localizers.pdas_recipe(material, width, rounds, structured=name == "pdas")
+    checkpoint = weights.with_suffix(".checkpoint")
     settings = f"{name}, width {width}, {rounds} rounds, on {', '.join(speech)}"
     with threadpool_limits(1, user_api="blas"):
-        history, *_ = [
-            learning.fit(recipe, settings, checkpoint, progress)
-            for recipe, checkpoint in zip(recipes, checkpoints, strict=True)
-        ]
+        history = learning.fit(recipe, settings, checkpoint, progress)
 
-    arrays = learning.arrays_of(recipes[0].network)
+    arrays = learning.arrays_of(recipe.network)
     if name == "phonetic":
         arrays = course.finished(arrays)
     elif name == "pdas-plain":
@@ -87,6 +84,5 @@ def train_network(
     with replacing(weights) as scratch:
         halved = {key: array.astype(np.float16) for key, array in arrays.items()}
         np.savez_compressed(scratch, allow_pickle=False, **halved)
-    for checkpoint in checkpoints:
-        checkpoint.unlink()
+    checkpoint.unlink()
     return history

@@ -29,8 +29,6 @@ from arraybench.smoothing import smoothed
 from arraybench.stft import Stft, squared_magnitude
 
 STFT = Stft(256, 256, tapered=True)
-FLOOR = 0.2
-"""The least gain of the post-filter. Recognizers prefer some noise to holes."""
 TRUST = 0.3
 
 _NOISE_MEMORY, _SPEECH_MEMORY = 0.99, 0.999

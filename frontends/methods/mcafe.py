@@ -13,8 +13,8 @@ from arraybench.frontends.networks.masking import load_masks
 from arraybench.frontends.plugins.registry import NOMINAL
 
 TRAINING_DATA = (
-    "Training speakers of AN4, Arabic Speech Commands and FSDD, and untranscribed speech from "
-    "Asterisk, Fish Fillets, KLettres and KTuberling, in simulated places. Whisper as a teacher."
+    "LibriSpeech's train-clean-5 and speechocean762, in simulated places. "
+    "Whisper taught the phonetic features."
 )
 
 
@@ -23,14 +23,14 @@ def mcafe(
     audio: Floats,
     setup: Setup,
     *,
-    floor: Gain = guided.FLOOR,
+    floor: Gain = 0.3,
     steering: Steering = NOMINAL,
     weights: Path | None = None,
 ) -> Floats:
-    """On-line MVDR that a network guides and that drops faulty microphones, then phonetic features.
+    """On-line MVDR that one network guides and another filters. It drops faulty microphones.
 
-    A `floor` below 1 adds the network's post-filter. That sounds cleaner, but it takes weak
-    consonants with the noise.
+    `floor` is the share of the unfiltered beam that is mixed back in. Recognizers prefer some
+    noise to holes in the speech. 1 gives the beam alone.
     """
     stft = guided.STFT.at(setup.sample_rate)
     delays = delays_towards(steering, audio, setup, stft)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import scipy
 
-from arraybench.arrays import Floats, Integers
+from arraybench.arrays import Floats
 from arraybench.errors import UserError
 from arraybench.frontends.networks.inference import (
     SHIPPED,
@@ -43,14 +43,9 @@ def pooled(values: Floats) -> Floats:
     return np.asarray(np.add.reduceat(values, starts, axis=1) / counts)
 
 
-def column_of_each(bins: int) -> Integers:
-    """Above 8 kHz, the last column holds."""
-    return np.searchsorted(_STARTS, np.arange(bins), side="right") - 1
-
-
 def spread(columns: Floats, bins: int) -> Floats:
-    """(frames, COLUMNS) as (frames, bins)."""
-    return columns[:, column_of_each(bins)]
+    """(frames, COLUMNS) as (frames, bins). Above 8 kHz, the last column holds."""
+    return columns[:, np.searchsorted(_STARTS, np.arange(bins), side="right") - 1]
 
 
 def stacked(*cues: Floats) -> Floats:
