@@ -63,6 +63,7 @@ def score_localizers(
     speech: SpeechList = "an4,arabic",
     split: options.Split = "test",
     utterances: int = 120,
+    by_angle: Annotated[bool, Option("--by-angle", help="A row for every 30 degrees.")] = False,
     jobs: options.Jobs = None,
     json: options.Json = False,
 ) -> None:
@@ -76,6 +77,7 @@ def score_localizers(
             speech=speech.split(","),
             split=split,
             utterances=utterances,
+            by_angle=by_angle,
             jobs=jobs,
             progress=progress,
         )
@@ -87,20 +89,28 @@ def score_localizers(
             (
                 row.group + ("" if row.truth is None else f", at {row.truth:z.1f}"),
                 row.method,
-                *(
-                    f"{x:.1f}"
-                    for x in (row.mean_error + (row.truth or 0), row.sd, row.rmse, row.mae)
-                ),
+                f"{row.mean_error + (row.truth or 0):z.1f}",
+                f"{row.sd:.1f}",
+                _with_margin(row.rmse, row.rmse_margin),
+                f"{row.mae:.1f}",
+                _with_margin(row.recording_rmse, row.recording_rmse_margin),
                 percent(row.coverage),
             )
             for row in table
             if row.speech_only == speech_only
         ]
         print_table(
-            (title, "Method", "Mean", "SD", "RMSE", "MAE", "Coverage"), rows, text_columns=2
+            (title, "Method", "Mean", "SD", "RMSE", "MAE", "RMSE by recording", "Coverage"),
+            rows,
+            text_columns=2,
         )
         print()
-    print("In degrees. Where no direction is named they vary, and Mean is that of the error.")
+    print("In degrees, with 95 % intervals.")
+    print("Where no direction is named they vary, and Mean is that of the error.")
+
+
+def _with_margin(value: float, margin: float | None) -> str:
+    return f"{value:.1f}" + ("" if margin is None else f" ± {margin:.1f}")
 
 
 @commands.command()

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from pathlib import Path
 
 import numpy as np
+import scipy
 
 from arraybench.arrays import Floats
 from arraybench.audio import NARROWBAND_RATE
@@ -45,6 +46,11 @@ class Accuracy:
     mean_error: float
     sd: float
     rmse: float
+    rmse_margin: float | None
+    """Half of its 95 % interval, from how it varies between recordings. None with only one."""
+    recording_rmse: float
+    """Of each recording's one azimuth, as `localize` prints it."""
+    recording_rmse_margin: float | None
     mae: float
     coverage: float
     """The percentage of frames that have an estimate."""
@@ -59,12 +65,14 @@ def score_localizers(
     speech: Sequence[str] = ("an4", "arabic"),
     split: str = "test",
     utterances: int = 120,
+    by_angle: bool = False,
     jobs: int | None = None,
     progress: Progress = silent,
 ) -> list[Accuracy]:
     """Score localizers, by default all built-in ones, every 96 ms.
 
     `on` is "rooms" (simulated), "measured" (R3VIVAL), or a folder of LOCATA's Task 1.
+    `by_angle` keeps the talkers to multiples of 30 degrees, and gives each angle its own row.
     """
     names = [str(spec) for name in methods or LOCALIZERS.built_in for spec in parse_specs(name)]
     if not 2 <= microphones <= MAX_MICROPHONES or not 1 <= utterances <= _MAX_UTTERANCES:
@@ -76,13 +84,16 @@ def score_localizers(
         folder = r3vival.DOWNLOAD.folder(progress) if name == "measured" else None
         part: Split = choice("split", split, ("test", "dev"))
         sources = plan_mixes(speech, part, utterances, folder, microphones, snrs, progress)
+        sources = [replace(mix, by_angle=by_angle) for mix in sources]
     else:
         sources = find_recordings(Path(on), microphones)
 
     frames = defaultdict(list)
     with Pool(job_count(jobs), _TIMEOUT) as pool:
         try:
-            tasks = [Task(partial(_locate, source, names), "localizers") for source in sources]
+            tasks = [
+                Task(partial(_locate, source, names, by_angle), "localizers") for source in sources
+            ]
             for done, results in enumerate(pool.map(tasks), start=1):
                 progress("Localizing", done, len(tasks))
                 for key, rows in results.items():
@@ -90,40 +101,54 @@ def score_localizers(
         except PluginError as error:
             raise UserError(f"A localizer failed {error}") from None
     table = []
-    for (group, method), pieces in frames.items():
-        rows = np.vstack(pieces)
-        for speech_only, chosen in (True, rows[rows[:, 2] > 0]), (False, rows):
-            if len(chosen):
-                table.append(_accuracy(group, method, speech_only, chosen[:, 0], chosen[:, 1]))
-    return table
+    for (group, _, method), recordings in frames.items():
+        for speech_only in True, False:
+            chosen = (rows[rows[:, 2] >= speech_only] for rows in recordings)
+            if some := [rows for rows in chosen if len(rows)]:
+                table.append(_accuracy(group, method, speech_only, some))
+    return sorted(table, key=lambda row: row.truth or 0) if by_angle else table
 
 
-def _accuracy(group: str, method: str, speech_only: bool, found: Floats, truth: Floats) -> Accuracy:
+def _accuracy(group: str, method: str, speech_only: bool, recordings: list[Floats]) -> Accuracy:
+    found, truth = np.vstack(recordings).T[:2]
     errors = np.nan_to_num(found) - truth
     return Accuracy(
         group,
         method,
         speech_only,
-        frames=len(errors),
-        truth=float(truth[0]) if np.ptp(truth) == 0 else None,
-        mean_error=float(errors.mean()),
-        sd=float(errors.std()),
-        rmse=float(np.sqrt(np.mean(errors**2))),
+        len(errors),
+        float(truth[0]) if np.ptp(truth) == 0 else None,
+        float(errors.mean()),
+        float(errors.std()),
+        *_rmse(np.split(errors, np.cumsum([len(rows) for rows in recordings])[:-1])),
+        *_rmse([rows[:1, 3] - rows[:1, 1] for rows in recordings]),
         mae=float(abs(errors).mean()),
         coverage=float(100 * np.isfinite(found).mean()),
     )
 
 
+def _rmse(errors: list[Floats]) -> tuple[float, float | None]:
+    """Over all recordings' errors, and its margin by the jackknife."""
+    squares, counts = np.array([(own @ own, len(own)) for own in errors]).T
+    whole, others = float(np.sqrt(squares.sum() / counts.sum())), len(errors) - 1
+    if not others:
+        return whole, None
+    without = np.sqrt((squares.sum() - squares).clip(0) / (counts.sum() - counts))
+    return whole, float(scipy.special.stdtrit(others, 0.975) * np.sqrt(others * without.var()))
+
+
 def _locate(
-    source: Mix | LocataRecording, methods: list[str], watch: Watch
-) -> dict[tuple[str, str], Floats]:
-    """For each group and method, rows of the estimate, the truth and the speech activity."""
+    source: Mix | LocataRecording, methods: list[str], by_angle: bool, watch: Watch
+) -> dict[tuple[str, float | None, str], Floats]:
+    """For each group and method, rows of estimate, truth, speech activity and overall estimate."""
     results = {}
     for trial, method in product(source.trials(), methods):
         with watch(f"as '{method}', in {trial.group}", 1):
             setup = far_setup(trial.positions, NARROWBAND_RATE)
             found = locate(load_localizer(method), trial.audio, setup)
-        results[trial.group, method] = _rows(trial, Bearings.of(found, trial.positions))
+        results[trial.group, trial.azimuth if by_angle else None, method] = _rows(
+            trial, Bearings.of(found, trial.positions)
+        )
     return results
 
 
@@ -134,4 +159,5 @@ def _rows(trial: Trial, bearings: Bearings) -> Floats:
     latest = np.searchsorted(bearings.times, (ends + 0.5) / NARROWBAND_RATE)
     found = np.append(np.nan, bearings.azimuths)[latest]
     speaking = np.zeros(len(ends)) if trial.speaking is None else trial.speaking[ends - 1]
-    return np.column_stack([found, np.full(len(ends), trial.azimuth), speaking])
+    truth, overall = (np.full(len(ends), a) for a in (trial.azimuth, bearings.azimuth or 0))
+    return np.column_stack([found, truth, speaking, overall])

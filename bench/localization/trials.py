@@ -24,6 +24,7 @@ from arraybench.seeding import generator
 
 WIDEST_ANGLE = 60
 
+_ANGLES = range(-WIDEST_ANGLE, WIDEST_ANGLE + 1, 30)
 _TAIL = 0.3
 _BABBLE_CLIPS = 20
 
@@ -51,6 +52,7 @@ class Mix:
     """The folder of the measured responses. Without it, the room is simulated."""
     microphones: int
     snrs: tuple[float, ...]
+    by_angle: bool = False
 
     def trials(self) -> list[Trial]:
         random = generator(self.number, self.utterance.id, "trial")
@@ -92,6 +94,8 @@ class Mix:
         steps = np.arange(self.microphones) - (self.microphones - 1) / 2
         positions = centre + np.outer(steps, [0, random.uniform(0.03, 0.05), 0])
         azimuth = random.uniform(-WIDEST_ANGLE, WIDEST_ANGLE)
+        if self.by_angle:
+            azimuth = _ANGLES[self.number % len(_ANGLES)]
         direction = np.array([np.cos(np.radians(azimuth)), np.sin(np.radians(azimuth)), 0])
         mouth = centre + random.uniform(1, 2) * direction
         return (

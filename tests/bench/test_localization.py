@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import soundfile
@@ -6,6 +8,7 @@ from scipy.spatial.transform import Rotation
 from arraybench import bench
 from arraybench.audio import resample, write_audio
 from arraybench.bench.adapters.probe_signals import probe_scene
+from arraybench.bench.localization import scoring
 from arraybench.bench.training import voices
 from arraybench.corpora.sources import load_speech
 from arraybench.corpora.splits import split_speakers
@@ -137,6 +140,22 @@ def test_a_locata_folder_is_scored(cli, here):
     ).json
     assert (speech["group"], speech["truth"]) == ("recording1", pytest.approx(30))
     assert speech["rmse"] < 4 < everything["rmse"]
+
+
+def test_each_angle_gets_a_row_and_the_margin_is_that_of_the_recordings(cli):
+    (Path.cwd() / "shy.py").write_text(
+        "import numpy as np\nfrom arraybench.frontends import Localization, localizer\n"
+        "@localizer('shy')\ndef shy(audio, setup):\n"
+        "    return Localization(np.zeros(1), np.zeros((1, 2)), np.ones(1))\n"
+    )
+    options = "--speech", "synthetic", "--snr", 20, "--utterances", 5, "--json"
+    rows = cli("score-localizers", "shy.py", "--by-angle", *options).json[::2]
+    assert [(row["truth"], row["rmse"], row["rmse_margin"]) for row in rows] == [
+        (angle, pytest.approx(abs(angle)), None) for angle in (-60, -30, 0, 30, 60)
+    ]
+    errors = np.random.default_rng(0).normal(0, 2, (400, 1))
+    # For normal errors, the RMSE's standard error is the RMSE over the root of 2n.
+    assert scoring._rmse(list(errors))[1] == pytest.approx(1.96 * 2 / 800**0.5, rel=0.2)
 
 
 def test_networks_train_on_no_held_out_speaker_and_ship_small():
