@@ -17,12 +17,15 @@ from arraybench.recognizer.models import ModelSet
 from arraybench.recognizer.network import arc_probabilities, chain
 from arraybench.transcripts import SHORT_PAUSE, SILENCE, Label
 
-_BLOCK_FRAMES = 512
+_BLOCK_FRAMES = 256
 """Frames scored at once, so that memory does not grow with frames times Gaussians."""
 
 # The grammar's junctions. They emit nothing, and are numbered before the nodes that do.
 _START, _AFTER_SILENCE, _AFTER_WORD, _END = range(4)
 _JUNCTIONS = 4
+
+_Index = np.uint32
+"""Unsigned, so that kernels need not test each index for counting from the end."""
 
 
 class _Grammar(NamedTuple):
@@ -123,8 +126,9 @@ def _word_loop(models: ModelSet) -> tuple[_Grammar, list[str]]:
     jumps = ~(exits | stays | advances)
     stay, advance = np.full((2, len(states)), -np.inf)
     stay[targets[stays]], advance[targets[advances]] = scores[stays], scores[advances]
+    mixtures, pairs = np.array(states, _Index), pairs.astype(_Index)
     grammar = _Grammar(
-        np.array(states), stay, advance, pairs[jumps], scores[jumps], pairs[exits], scores[exits]
+        mixtures, stay, advance, pairs[jumps], scores[jumps], pairs[exits], scores[exits]
     )
     return grammar, names
 
@@ -139,32 +143,32 @@ def _pass_tokens(
     trace: _Trace,
 ) -> None:
     """Move each node's token, a score and an entry, through a block of frames."""
+    states, stay, advance, jumps, jump_scores, exits, exit_scores = grammar
+    best_scores, best_nodes, best_entries = trace
     nodes = len(scores)
     new_scores, new_entries = np.empty(nodes), np.empty(nodes, np.int64)
     for frame in range(log_likelihoods.shape[1]):
         for node in range(nodes - 1):
-            staying = scores[node + 1] + grammar.stay[node + 1]
-            advancing = scores[node] + grammar.advance[node + 1]
+            staying, advancing = scores[node + 1] + stay[node + 1], scores[node] + advance[node + 1]
             here, before = entries[node + 1], entries[node]
-            new_scores[node + 1] = max(staying, advancing)
+            new_scores[node + 1] = advancing if advancing > staying else staying
             new_entries[node + 1] = before if advancing > staying else here
-        for arc in range(len(grammar.jumps)):
-            source, target = grammar.jumps[arc, 0], grammar.jumps[arc, 1]
-            if scores[source] + grammar.jump_scores[arc] > new_scores[target]:
-                new_scores[target] = scores[source] + grammar.jump_scores[arc]
-                new_entries[target] = entries[source]
-        for node in range(_JUNCTIONS, nodes):
-            scores[node] = new_scores[node] + log_likelihoods[grammar.states[node], frame]
+        for arc in range(len(jumps)):
+            source, target = jumps[arc, 0], jumps[arc, 1]
+            jumping, held = scores[source] + jump_scores[arc], new_scores[target]
+            new_entries[target] = entries[source] if jumping > held else new_entries[target]
+            new_scores[target] = jumping if jumping > held else held
+        for node in range(nodes):
+            scores[node] = new_scores[node] + log_likelihoods[states[node], frame]
+        for node in range(nodes):
             entries[node] = new_entries[node]
 
         boundary = (first_frame + frame + 1) * _JUNCTIONS
-        for arc in range(len(grammar.exits)):
-            source, place = grammar.exits[arc, 0], boundary + grammar.exits[arc, 1]
-            if scores[source] + grammar.exit_scores[arc] > trace.scores[place]:
-                trace.scores[place] = scores[source] + grammar.exit_scores[arc]
-                trace.nodes[place], trace.entries[place] = source, entries[source]
+        for arc in range(len(exits)):
+            source, place = exits[arc, 0], np.uint64(boundary) + exits[arc, 1]
+            if scores[source] + exit_scores[arc] > best_scores[place]:
+                best_scores[place] = scores[source] + exit_scores[arc]
+                best_nodes[place], best_entries[place] = source, entries[source]
         for junction in range(_JUNCTIONS):
-            scores[junction], entries[junction] = (
-                trace.scores[boundary + junction],
-                boundary + junction,
-            )
+            scores[junction] = best_scores[boundary + junction]
+            entries[junction] = boundary + junction

@@ -17,6 +17,7 @@ LOG_FLOOR = -600.0
 """No Gaussian counts as less likely than this, in nats below a frame's best: float64 ends soon."""
 
 _TINY_WEIGHT = 1e-300
+_NEGLIGIBLE = np.float32(-20)
 _LN2 = float(np.log(2))
 # Added to a float64, this leaves its nearest integer, plus the exponent's bias, in the low bits.
 _ROUNDER = 1.5 * 2.0**52 + 1023
@@ -48,11 +49,10 @@ class Gaussians(NamedTuple):
 
     def log_likelihoods(self, features: Floats) -> Floats:
         """(states, frames), of (frames, columns) features."""
-        every_state = np.array([[0, len(self.bounds) - 1]])
-        fits = score(self, np.require(features, np.float32, ("C", "W")), every_state, len(features))
-        if not np.isfinite(fits.scores).all():
+        peaks, sums = np.empty((2, len(self.bounds) - 1, len(features)), np.float32)
+        if not _score_states(self, np.require(features, np.float32, ("C", "W")), peaks, sums):
             raise UserError("The features or the models hold values too extreme to score.")
-        return np.asarray(np.log(fits.likelihoods[0]) + fits.peaks)
+        return np.asarray(np.add(np.log(sums, out=sums), peaks, out=sums))
 
 
 class Emissions(NamedTuple):
@@ -103,6 +103,42 @@ def score(gaussians: Gaussians, features: Floats, band: Integers, frames: int) -
             scores[block], peaks[block], bounds[first : stop + 1], likelihoods[block][first:]
         )
     return Emissions(band, powers, scores, peaks, likelihoods)
+
+
+@kernel
+def _score_states(gaussians: Gaussians, features: Floats, peaks: Floats, sums: Floats) -> bool:
+    """Each state's best score, and its likelihood over exp of that. False if any overflows."""
+    coefficients, bounds, centre = gaussians
+    powers = np.empty((len(features), coefficients.shape[1]), np.float32)
+    _fill_powers(features, centre, powers)
+    scores = np.dot(coefficients, powers.T)
+    faults = 0
+    for state in range(len(peaks)):
+        peak, total = peaks[state], sums[state]
+        for frame in range(len(peak)):
+            peak[frame], total[frame] = -np.inf, 0
+        for gaussian in range(bounds[state], bounds[state + 1]):
+            own = scores[gaussian]
+            for frame in range(len(peak)):
+                peak[frame] = own[frame] if own[frame] > peak[frame] else peak[frame]
+                faults |= not abs(own[frame]) < np.float32(np.inf)
+        for gaussian in range(bounds[state], bounds[state + 1]):
+            own = scores[gaussian]
+            for frame in range(len(peak)):
+                total[frame] += _share(own[frame] - peak[frame])
+    return not faults
+
+
+@kernel
+def _share(below: np.float32) -> np.float32:
+    """exp(below) for below ≤ 0, within 2e-6 in absolute terms, as exp(below / 32)³²."""
+    r = (below if below > _NEGLIGIBLE else _NEGLIGIBLE) * np.float32(1 / 32)
+    value = np.float32(1)
+    for order in range(4, 0, -1):
+        value = np.float32(1) + value * (r * np.float32(1 / order))
+    for _ in range(5):
+        value *= value
+    return value
 
 
 @kernel

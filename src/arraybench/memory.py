@@ -1,5 +1,6 @@
 """Making temporary arrays and objects cheap."""
 
+import atexit
 import gc
 
 _LARGEST_REUSED_BYTES = 31 * 2**20
@@ -18,3 +19,4 @@ def reuse_freed_memory() -> None:
 def collect_seldom() -> None:
     """For processes of our own. The cycle collector would take a third of the time of imports."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # Nor need it go through every object as the process ends.
