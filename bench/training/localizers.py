@@ -57,13 +57,13 @@ def weighted_recipe(material: Material, width: int, rounds: int) -> Recipe:
 
     def loss(scene: PairScene) -> torch.Tensor:
         spectra = analyse(scene.audio)
-        first, second = (context.Levels.of(spectrum) for spectrum in spectra)
+        frames = np.arange(spectra.shape[1])
+        first, second = (context.Powers(spectrum).levels(frames) for spectrum in spectra)
+        cross = context.History(spectra[1] * spectra[0].conj()).at(frames)
         voting = slice(int(unaliased(scene.spacing).sum()))
         cues, phasors = (
             tensor(array[:, :, voting], network).permute(1, 2, 0)
-            for array in context.pair_context(
-                spectra[1] * spectra[0].conj(), first, second, scene.spacing
-            )
+            for array in context.pair_context(cross, first, second, scene.spacing)
         )
         votes = (network(cues.contiguous())[..., None] * torch.view_as_real(phasors)).sum(dim=2)
         weights = (votes.square().sum(dim=2) + 1e-12).sqrt().sum(dim=1, keepdim=True)

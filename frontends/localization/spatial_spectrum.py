@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from arraybench.arrays import Complexes, Flags, Floats
+from arraybench.arrays import Complexes, Flags, Floats, Integers
 from arraybench.frontends.beamforming.steering import steering_vectors
 from arraybench.frontends.contract import Localization, Setup
 from arraybench.frontends.localization.directions import (
@@ -24,6 +25,8 @@ from arraybench.frontends.localization.frames import (
 from arraybench.frontends.localization.structure import to_sinusoids
 from arraybench.smoothing import windowed_sums
 
+_ALL = slice(None)
+
 
 @dataclass(frozen=True, eq=False)
 class Pair:
@@ -41,8 +44,11 @@ class Pair:
 
     def steered_response(self, phasors: Complexes) -> Floats:
         """(frames, candidates): Σ |phasor| cos(its phase - the candidate's) over the bins."""
-        expected = steering_vectors(self.lags, FREQUENCIES[: self.bins])
-        return to_sinusoids(phasors[:, : self.bins]) @ to_sinusoids(expected).T
+        return to_sinusoids(phasors[:, : self.bins]) @ self._expected.T
+
+    @cached_property
+    def _expected(self) -> Floats:
+        return to_sinusoids(steering_vectors(self.lags, FREQUENCIES[: self.bins]))
 
 
 class SpatialSpectrum:
@@ -65,11 +71,13 @@ class SpatialSpectrum:
             if bins := int(unaliased(spacing).sum()):
                 yield Pair(i, j, spacing, cross, bins, lags)
 
-    def accumulate(self, pair: Pair, scores: Floats, weights: Floats) -> None:
+    def accumulate(
+        self, pair: Pair, scores: Floats, weights: Floats, frames: Integers | slice = _ALL
+    ) -> None:
         """Add (frames, candidates) scores and their (frames,) weights, unless a channel is dead."""
-        live = (self._live[:, pair.first] & self._live[:, pair.second])[:, None]
-        self._scores += live * scores
-        self._weights += live * weights[:, None]
+        live = (self._live[frames, pair.first] & self._live[frames, pair.second])[:, None]
+        self._scores[frames] += live * scores
+        self._weights[frames] += live * weights[:, None]
 
     def windowed(self) -> tuple[Floats, Floats]:
         """The (frames, candidates) scores and (frames, 1) weights of each frame's window."""

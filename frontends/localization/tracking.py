@@ -16,8 +16,10 @@ from arraybench.frontends.plugins.specs import parse_specs
 
 DEFAULT_LOCALIZER = "pdas-weighted"
 
-_PIECE_SECONDS, _HISTORY_SECONDS = 48, 12
-"""Long audio goes in pieces, each with enough of its past. Both are whole numbers of steps."""
+_HISTORY_SECONDS = 12
+"""Long audio goes in pieces, each with so much of its past. It is a whole number of steps."""
+_CHANNEL_SECONDS, _SHORTEST_SECONDS = 432, 48
+"""The size of a piece, which bounds the memory. In a shorter one, its past would cost too much."""
 
 
 @lru_cache(maxsize=32)
@@ -40,17 +42,18 @@ def locate(
     `rate` is the audio's, where that is not the setup's. `mapping` may run the pieces side by side.
     """
     own_rate = rate or setup.sample_rate
+    seconds = max(_CHANNEL_SECONDS // len(audio), _SHORTEST_SECONDS)
 
     def in_piece(start: int) -> Localization:
         origin = max(start - _HISTORY_SECONDS, 0)
-        piece = audio[:, origin * own_rate : (start + _PIECE_SECONDS) * own_rate]
+        piece = audio[:, origin * own_rate : (start + seconds) * own_rate]
         # Before resampling, which would turn an offset into a click at each end.
         piece = resample(without_rumble(piece, own_rate), own_rate, setup.sample_rate)
         found = localizer.localize(piece, setup)
         new = found.times + origin > start + 1e-6 if start else slice(None)
         return Localization(found.times[new] + origin, found.delays[new], found.confidence[new])
 
-    pieces = mapping(in_piece, range(0, -(-audio.shape[1] // own_rate), _PIECE_SECONDS))
+    pieces = mapping(in_piece, range(0, -(-audio.shape[1] // own_rate), seconds))
     parts = ((piece.times, piece.delays, piece.confidence) for piece in pieces)
     return Localization(*map(np.concatenate, zip(*parts, strict=True)))
 

@@ -17,6 +17,8 @@ _LEAST_CONFIDENCE = 0.5
 """The votes must at least halve the variance that the delays have with no evidence."""
 _SETTLING_FRAMES = 6
 """With no past to compare them with, the first frames all look like onsets."""
+_BLOCK_FRAMES = 512
+"""Their cues stay in the processor's cache."""
 
 
 @localizer("pdas-weighted", sample_rate=NARROWBAND_RATE)
@@ -29,16 +31,25 @@ def pdas_weighted(
     spectrum = SpatialSpectrum(
         audio, setup, max(window - context.CONTEXT_SECONDS, window / 2), frugal=True
     )
-    levels = [context.Levels.of(channel) for channel in spectrum.channel_spectra]
-    for pair in spectrum.pairs():
-        cues, phasors = context.pair_context(
-            pair.cross, levels[pair.first], levels[pair.second], pair.spacing
-        )
-        cues, phasors = cues[..., : pair.bins], phasors[..., : pair.bins]
-        mixing = perceptron(network, cues.reshape(context.CUES, -1).T).T.reshape(phasors.shape)
-        votes = (mixing * phasors).sum(axis=0)
-        votes[:_SETTLING_FRAMES] = 0
-        spectrum.accumulate(pair, pair.steered_response(votes), abs(votes).sum(axis=1))
+    pairs = list(spectrum.pairs())
+    # Neighbouring bins overlap. Where several pairs vote, every other bin says as much as all.
+    step = 2 if len(pairs) > 1 else 1
+    voting = np.arange(_SETTLING_FRAMES, spectrum.channel_spectra.shape[1])
+    powers = [context.Powers(channel) for channel in spectrum.channel_spectra]
+    histories = [context.History(pair.cross) for pair in pairs]
+    for start in range(0, len(voting), _BLOCK_FRAMES):
+        frames = voting[start : start + _BLOCK_FRAMES]
+        levels = [channel.levels(frames, step) for channel in powers]
+        for pair, history in zip(pairs, histories, strict=True):
+            heard = history.at(frames, step), levels[pair.first], levels[pair.second]
+            cues, phasors = (
+                array[..., : -(-pair.bins // step)]
+                for array in context.pair_context(*heard, pair.spacing, step)
+            )
+            mixing = perceptron(network, cues.reshape(context.CUES, -1).T).T
+            votes = np.zeros((len(frames), pair.bins), np.complex64)
+            votes[:, ::step] = step * (mixing.reshape(phasors.shape) * phasors).sum(axis=0)
+            spectrum.accumulate(pair, pair.steered_response(votes), abs(votes).sum(axis=1), frames)
 
     scores = context.tempered(*spectrum.windowed())
     posterior = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -50))

@@ -25,13 +25,9 @@ def smoothed(values: Values, memory: float) -> Values:
 def windowed_sums(values: Values, frames: int) -> Values:
     """The sum of each frame and those before it, `frames` in all."""
     totals: Any = np.cumsum(values, axis=0, dtype=np.result_type(values, np.float64))
-    totals[frames:] -= totals[:-frames].copy()
-    return totals.astype(np.result_type(values, np.float32))  # type: ignore[no-any-return]
-
-
-def delayed(values: Values, frames: int) -> Values:
-    """The values some frames earlier. Before the start, the first frame stands in."""
-    return values[np.maximum(np.arange(len(values)) - frames, 0)]  # type: ignore[return-value]
+    sums: Any = totals.astype(np.result_type(values, np.float32))
+    np.subtract(totals[frames:], totals[:-frames], out=sums[frames:], casting="same_kind")
+    return sums  # type: ignore[no-any-return]
 
 
 def widened(values: Values, reach: int) -> Values:
