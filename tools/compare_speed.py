@@ -7,6 +7,7 @@ HTK's and Kaldi's programs are used where they are on the PATH, and pb_bss where
 
 import os
 import shutil
+import subprocess
 import tempfile
 import time
 from collections.abc import Callable
@@ -15,24 +16,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import python_speech_features
 import typer
 from peer_recipes import Htk, Kaldi
 from threadpoolctl import threadpool_limits
 
 from arraybench import bench
-from arraybench.audio import read_audio
 from arraybench.bench.cli.terminal import print_table
 from arraybench.frontends.beamforming import covariances, guided, masks, weights
-from arraybench.frontends.features import extract_features
-from arraybench.lists import read_list
 from arraybench.recognizer.scoring import score
 from arraybench.transcripts import read_transcripts
 
-ETSI_OVER_PSF = 6.0
-"""The ETSI program takes this many times as long as python_speech_features on the same audio."""
-
-Row = tuple[str, str, float, float, str]
+Row = tuple[str, str, float, tuple[float, ...], str]
+"""The work, the peer, its seconds, ours as a function and perhaps as a command, and a note."""
 
 
 def cpu_seconds(work: Callable[[], Any], repeats: int = 1) -> float:
@@ -49,6 +44,15 @@ def cpu_seconds(work: Callable[[], Any], repeats: int = 1) -> float:
     return min(once() for _ in range(repeats))
 
 
+def both_ways(command: str, function: Callable[..., Any], *files: Path) -> tuple[float, float]:
+    """Our seconds as a Python function, and as a whole process."""
+    arguments = ["arraybench", command, *map(str, files), "--jobs", "1"]
+    return (
+        cpu_seconds(lambda: function(*files, jobs=1), 2),
+        cpu_seconds(lambda: subprocess.run(arguments, check=True, capture_output=True), 2),
+    )
+
+
 def recognizers(folder: Path, with_training: bool) -> list[Row]:
     for part in "train", "test":
         bench.compute_features(folder / f"{part}.scp", folder / f"{part}-features")
@@ -59,8 +63,8 @@ def recognizers(folder: Path, with_training: bool) -> list[Row]:
     def wer(hypotheses: dict[str, tuple[str, ...]]) -> str:
         return f"{score({name: said[name] for name in hypotheses}, hypotheses).wer:.1f} %"
 
-    trained = cpu_seconds(lambda: bench.train_models(training, words, model, jobs=1), 2)
-    decoded = cpu_seconds(lambda: bench.decode_files(model, test, ours, jobs=1), 2)
+    trained = both_ways("train", bench.train_models, training, words, model)
+    decoded = both_ways("decode", bench.decode_files, model, test, ours)
     heard, rows = read_transcripts(ours), []
     if shutil.which("HVite"):
         htk = Htk(folder / "htk", training, test, said)
@@ -89,17 +93,6 @@ def recognizers(folder: Path, with_training: bool) -> list[Row]:
             ("Decoding", "Kaldi, with a beam", seconds, decoded, f"WER {wer(kaldi.hypotheses())}")
         )
     return rows
-
-
-def front_end(folder: Path) -> list[Row]:
-    waveforms = [read_audio(path)[0][0] for path in read_list(folder / "train.scp").values()]
-    ours = cpu_seconds(lambda: [len(extract_features(waveform)) for waveform in waveforms], 2)
-    plain = cpu_seconds(
-        lambda: [len(python_speech_features.mfcc(w, 8000, nfilt=23, nfft=256)) for w in waveforms],
-        2,
-    )
-    note = f"{sum(map(len, waveforms)) / 8000:,.0f} s of audio"
-    return [("AFE", "ETSI, by its yardstick", ETSI_OVER_PSF * plain, ours, note)]
 
 
 def beamformers() -> list[Row]:
@@ -151,8 +144,8 @@ def beamformers() -> list[Row]:
     }
     notes = dict(zip(pairs, differences(spectra, mask, pairs["Spatial mixture"]), strict=True))
     return [
-        (name, "pb_bss", *(cpu_seconds(work, 20) for work in pair), f"differs by {notes[name]:.0e}")
-        for name, pair in pairs.items()
+        (name, "pb_bss", cpu_seconds(a, 20), (cpu_seconds(b, 20),), f"differs by {notes[name]:.0e}")
+        for name, (a, b) in pairs.items()
     ]
 
 
@@ -181,14 +174,16 @@ def main(speech: str = "synthetic", size: str = "paper", training: bool = True) 
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
         folder = Path(scratch, "corpus")
         bench.generate(folder, speech=speech, size=size, format="htk")
-        rows = front_end(folder) + recognizers(folder, training)
+        rows = recognizers(folder, training)
         rows += beamformers() if find_spec("pb_bss") else []
+
+    def cells(peer: float, ours: tuple[float, ...]) -> list[str]:
+        pairs = [cell for seconds in ours for cell in (f"{seconds:.3g}", f"{peer / seconds:.1f}")]
+        return [f"{peer:.3g}", *pairs, "", ""][:5]
+
     print_table(
-        ("Work", "Peer", "Peer (s)", "Ours (s)", "Ratio", "Note"),
-        [
-            (work, peer, f"{t:.3g}", f"{o:.3g}", f"{t / o:.1f}", note)
-            for work, peer, t, o, note in rows
-        ],
+        ("Work", "Peer", "Peer (s)", "Function (s)", "Ratio", "Command (s)", "Ratio", "Note"),
+        [(work, peer, *cells(seconds, ours), note) for work, peer, seconds, ours, note in rows],
         text_columns=2,
     )
 

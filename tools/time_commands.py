@@ -14,12 +14,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import chdir
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from arraybench import bench
-from arraybench.audio import NARROWBAND_RATE, write_audio
+from arraybench.audio import write_audio
 from arraybench.bench.results import storage
 from arraybench.bench.results.entry import Entry
 from arraybench.bench.results.official import official_tracks
@@ -39,6 +40,7 @@ def plain_cases() -> Iterator[Case]:
     yield "", "--help", None
     yield "", "list", bench.list_frontends
     yield "", "cache", None
+    yield "as shipped", "leaderboard", bench.leaderboard
     yield "", "new my-beam", partial(bench.new_frontend, "other-beam")
     yield "", "check my-beam.py", partial(bench.check, "other-beam.py")
     yield "", "inspect car", partial(bench.inspect_environment, "car")
@@ -50,13 +52,14 @@ def plain_cases() -> Iterator[Case]:
 
 
 def audio_cases() -> Iterator[Case]:
-    speech = np.concatenate([r.load() for r in load_speech("synthetic").recordings[:100]])
-    for seconds, microphones in (1, 4), (3600, 4), (60, 2), (60, 16):
-        audio = RANDOM.standard_normal((microphones, seconds * NARROWBAND_RATE), np.float32) / 300
-        write_audio(
-            Path("a.wav"), audio + np.resize(speech / 4, audio.shape[1]), NARROWBAND_RATE, 16
-        )
-        about, array = f"{seconds} s, {microphones} microphones", f"line:{microphones}:0.04"
+    recordings = load_speech("synthetic").recordings[:100]
+    sizes = (1, 4), (3600, 4), (60, 2), (60, 16)
+    for rate, (seconds, microphones) in product((8000, 16000), sizes):
+        speech = np.concatenate([recording.load(rate) for recording in recordings])
+        audio = RANDOM.standard_normal((microphones, seconds * rate), np.float32) / 300
+        write_audio(Path("a.wav"), audio + np.resize(speech / 4, audio.shape[1]), rate, 16)
+        about = f"{seconds} s, {microphones} microphones, {rate // 1000} kHz"
+        array = f"line:{microphones}:0.04"
         if microphones == 4:
             features = partial(bench.compute_features, "a.wav", "a.npy", channel=0)
             yield about, "features a.wav a.npy --channel 0", features
