@@ -8,42 +8,58 @@ import re
 from pathlib import Path
 
 from arraybench.bench.reports.leaderboard import leaderboard, tracks_in
+from arraybench.bench.reports.sections import Section
 from arraybench.bench.reports.tables import Table, as_markdown
 from arraybench.bench.results import shipped
 from arraybench.bench.results.comparison import with_interval
-from arraybench.bench.results.entry import Entry
+from arraybench.bench.results.entry import DIVISIONS, Entry
 from arraybench.bench.results.official import reproduced_files
 from arraybench.bench.results.ranking import Standing
-from arraybench.bench.tracks.track import PROTOCOL
+from arraybench.bench.tracks.track import Track
 from arraybench.files import read_text, write_text
 
 ROOT = Path(__file__).parent.parent
-SPEECH = ("an4", "arabic", "synthetic")
-ROWS = ("mono", "das", "das-postfilter", "pdas-das", "mvdr", "mcafe + phonetic", "oracle-clean")
+ROWS = (
+    *("mono", "das", "das-postfilter", "pdas-das", "superdirective", "mvdr", "das-webrtc"),
+    *("das-rnnoise", "mcafe", "mcafe + phonetic", "tandem", "oracle-clean"),
+)
 
 
 def headline() -> str:
-    standings = {
-        (track.speech, standing.entry.title): standing
-        for section in leaderboard(ROOT / "results")
-        if len(section.tracks) == 1
-        and (track := section.tracks[0].references.track).environment == "car"
-        and track.protocol == PROTOCOL
-        for board in section.boards
-        for standing in board.standings
-    }
-
-    def cells(standing: Standing | None) -> tuple[str, str]:
-        if not standing:
-            return "", ""
-        versus = standing.against_mono
-        return f"{standing.wer.value:.1f}", with_interval(versus.gain_db) if versus else ""
-
-    header = ("Front-end", *(title for speech in SPEECH for title in (speech, "Gain (dB)")))
-    rows = [
-        (name, *(cell for s in SPEECH for cell in cells(standings.get((s, name))))) for name in ROWS
+    """For each division: the overall gain, and the WERs in the car under both judges."""
+    summary, *sections = leaderboard(ROOT / "results")
+    in_car = [
+        s for s in sections if s.tracks[0] in summary.tracks and _track(s).environment == "car"
     ]
-    return as_markdown(Table("", header, rows))
+    gains, wers = _standings(summary), [_standings(section) for section in in_car]
+    judges = (
+        f"{'Whisper' if track.recognizer else 'HMM'}, {track.speech}"
+        for track in map(_track, in_car)
+    )
+    header = ("Front-end", "Overall gain (dB)", *judges)
+
+    def cells(key: tuple[str, str]) -> tuple[str, ...]:
+        versus = gains[key].against_mono if key in gains else None
+        rates = (f"{one[key].wer.value:.1f}" if key in one else "" for one in wers)
+        return key[1], with_interval(versus.gain_db) if versus else "", *rates
+
+    rows = (
+        (division, [cells((division, n)) for n in ROWS if any((division, n) in w for w in wers)])
+        for division in DIVISIONS
+    )
+    return "\n".join(
+        f"**{DIVISIONS[division]}**\n\n{as_markdown(Table('', header, some))}"
+        for division, some in rows
+        if some
+    )
+
+
+def _track(section: Section) -> Track:
+    return section.tracks[0].references.track
+
+
+def _standings(section: Section) -> dict[tuple[str, str], Standing]:
+    return {(b.division, s.entry.title): s for b in section.boards for s in b.standings}
 
 
 def current_texts() -> dict[Path, str]:
