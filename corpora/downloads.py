@@ -12,6 +12,9 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO
 
+lazy import pooch
+lazy from requests import exceptions
+
 from arraybench.errors import UserError
 from arraybench.folders import data_folder
 from arraybench.progress import Progress, silent
@@ -76,8 +79,6 @@ class Download:
         return {name: f"{self.url}/{name}" for name in self.archives or self.patterns}
 
     def _fetch(self, folder: Path, progress: Progress) -> list[Path]:
-        import pooch
-
         def download(url: str, file: str, owner: pooch.Pooch) -> None:
             stage = f"Downloading {self.name} (MB)"
             bar = _Bar(stage, self.megabytes, progress) if self._is_packed else False
@@ -171,8 +172,6 @@ def _has_content(folder: Path) -> bool:
 
 def _cause(error: Exception) -> str:
     """What went wrong, and what to do about it."""
-    from requests import exceptions
-
     match error:
         case exceptions.HTTPError(response=response) if response is not None:
             status = f"the server answered {response.status_code} ({response.reason})"

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle, zip_longest
-from typing import TypeVar
 
 import numpy as np
 
@@ -22,8 +21,6 @@ _CHATTER_RECORDINGS = 5
 _LONGEST_GAP = 0.15
 _TICKS = 8000
 """In a second. Lengths are whole ticks, so that they are the same at every sample rate."""
-
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -131,6 +128,6 @@ def _gaps(words: int, random: np.random.Generator) -> tuple[float, ...]:
     return (0.0, *(_pick(ticks, random) / _TICKS for _ in range(words - 1)))
 
 
-def _pick(items: Sequence[Item], random: np.random.Generator) -> Item:
+def _pick[Item](items: Sequence[Item], random: np.random.Generator) -> Item:
     """It takes exactly one draw, however many items there are."""
     return items[int(random.random() * len(items))]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy
+lazy import pyroomacoustics
 
 from arraybench.arrays import Floats
 from arraybench.audio import NARROWBAND_RATE
@@ -40,8 +41,6 @@ def simulate_responses(
 
     The walls' `absorption` is by default that of Sabine's formula.
     """
-    import pyroomacoustics
-
     # Threads would sum the images in an order that depends on their number.
     pyroomacoustics.constants.set("num_threads", 1)
     walls = pyroomacoustics.Material(absorption or cabin.shortest_rt60 / cabin.rt60)
@@ -138,7 +137,7 @@ class _Microphones(NamedTuple):
     pattern: Pattern
 
     @classmethod
-    def of(cls, positions: Floats, orientations: Floats, pattern: Pattern) -> "_Microphones":
+    def of(cls, positions: Floats, orientations: Floats, pattern: Pattern) -> _Microphones:
         points = (tuple((x, y, z) for x, y, z in a.tolist()) for a in (positions, orientations))
         return cls(next(points), next(points), pattern)
 

@@ -32,7 +32,7 @@ class Sound(Record):
     @classmethod
     def of(
         cls, files: list[Path], channels: Sequence[int] | None, gains: Sequence[float] | None
-    ) -> "Sound":
+    ) -> Sound:
         """`gains` correct the picked `channels`. By default all are taken, as they are."""
         counts, frames, rates = zip(*map(audio_shape, files), strict=True)
         if len({*zip(frames, rates, strict=True)}) > 1:

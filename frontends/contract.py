@@ -1,13 +1,13 @@
 """What a front-end is given, and how it declares itself."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 import numpy as np
 
 from arraybench.arrays import Floats, Integers
-from arraybench.declaration import Declaration, Need, Target
+from arraybench.declaration import Declaration, Need
 from arraybench.geometry import arrival_delays
 
 Output = Literal["waveform", "features"]
@@ -35,7 +35,7 @@ class Setup:
         """To the nominal talker. Of several that are equally near, the first."""
         return int(self.nominal_delays.round(9).argmin())
 
-    def of_channels(self, channels: Collection[int] | None) -> "Setup":
+    def of_channels(self, channels: Collection[int] | None) -> Setup:
         """The setup of some of the microphones, or of all."""
         rows = slice(None) if channels is None else np.array(channels)
         return replace(self, positions=self.positions[rows], orientations=self.orientations[rows])
@@ -91,7 +91,7 @@ def frontend(
     training_data: str = "",
     features: str = Declaration.features,
     block_ms: float | None = None,
-) -> Callable[[Target], Target]:
+) -> Declaration:
     """Declare a function `(audio, setup, *, parameters)` as a front-end, and leave it unchanged.
 
     A class works too. It is built once per worker, with the parameters, and its instance is called
@@ -132,6 +132,6 @@ def localizer(
     *,
     sample_rate: int | None = None,
     microphones: Collection[int] = Declaration.microphones,
-) -> Callable[[Target], Target]:
+) -> Declaration:
     """Declare a function or class like a front-end's, which returns a `Localization`."""
     return Declaration(name, "localization", sample_rate, microphones)

@@ -1,13 +1,11 @@
 """How a recognizer declares itself."""
 
-from collections.abc import Callable
-
-from arraybench.declaration import Declaration, Target
+from arraybench.declaration import Declaration
 
 
 def recognizer(
     name: str, *, sample_rate: int = 16000, language: str = "en", max_workers: int | None = None
-) -> Callable[[Target], Target]:
+) -> Declaration:
     """Declare a function `(waveform, *, parameters) -> str` as a recognizer.
 
     The waveform is one channel of float32 within ±1, at a fixed level. A class works too. It is

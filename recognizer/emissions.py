@@ -34,7 +34,7 @@ class Gaussians(NamedTuple):
 
     @classmethod
     @np.errstate(over="ignore", invalid="ignore")  # Scoring refuses what is not finite.
-    def of(cls, models: ModelSet) -> "Gaussians":
+    def of(cls, models: ModelSet) -> Gaussians:
         """Those of every state of a model set."""
         mixtures = models.mixtures
         centre = np.concatenate([m.means for m in mixtures]).mean(axis=0).astype(np.float32)

@@ -59,10 +59,10 @@ class Statistics:
     """Utterances that no path through their models fits."""
 
     @classmethod
-    def empty(cls, models: ModelSet, gaussians: Gaussians) -> "Statistics":
+    def empty(cls, models: ModelSet, gaussians: Gaussians) -> Statistics:
         return cls(np.zeros(gaussians.coefficients.shape), np.zeros_like(models.transition_table))
 
-    def __iadd__(self, other: "Statistics") -> "Statistics":
+    def __iadd__(self, other: Statistics) -> Statistics:
         self.moments += other.moments
         self.transitions += other.transitions
         self.log_likelihood += other.log_likelihood

@@ -8,6 +8,9 @@ import re
 from collections.abc import Callable
 from functools import cache
 
+lazy from whisper_normalizer.basic import BasicTextNormalizer
+lazy from whisper_normalizer.english import EnglishTextNormalizer
+
 _LEADING_ZERO = re.compile(r"(?<![\d.,])0[\d,]*\d")
 _BETWEEN_DIGITS = re.compile(r"(?<=\d)[.,]?(?=\d)")
 
@@ -27,8 +30,5 @@ def is_english(language: str) -> bool:
 
 @cache
 def _normaliser(english: bool) -> Callable[[str], str]:
-    from whisper_normalizer.basic import BasicTextNormalizer
-    from whisper_normalizer.english import EnglishTextNormalizer
-
     normaliser: Callable[[str], str] = EnglishTextNormalizer() if english else BasicTextNormalizer()
     return normaliser

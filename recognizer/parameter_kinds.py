@@ -27,12 +27,12 @@ class Kind:
     qualifiers: frozenset[str] = frozenset()
 
     @classmethod
-    def of_code(cls, code: int) -> "Kind":
+    def of_code(cls, code: int) -> Kind:
         present = {name for bit, name in enumerate(_QUALIFIERS) if code & (BASE_BITS + 1) << bit}
         return cls(BASES[code & BASE_BITS], frozenset(present) - _STORAGE)
 
     @classmethod
-    def of_name(cls, name: str) -> "Kind":
+    def of_name(cls, name: str) -> Kind:
         base, *qualifiers = name.upper().split("_")
         return cls(base, frozenset(qualifiers) - _STORAGE)
 
@@ -43,7 +43,7 @@ class Kind:
     def derivatives(self) -> int:
         return len(self.qualifiers & _DERIVATIVES)
 
-    def with_derivatives(self) -> "Kind":
+    def with_derivatives(self) -> Kind:
         return Kind(self.base, self.qualifiers | {"D", "A"})
 
 

@@ -5,6 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy import torch
+lazy import transformers
+lazy from transformers.models.whisper.tokenization_whisper import LANGUAGES, TO_LANGUAGE_CODE
 
 from arraybench.arrays import Floats
 from arraybench.errors import UserError, require_extra
@@ -26,9 +29,6 @@ class _Pretrained:
 
     def __init__(self, kind: str, model: str, revision: str) -> None:
         require_extra("A pretrained recognizer", "asr", "torch", "transformers")
-        import torch
-        import transformers
-
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         try:
@@ -64,8 +64,6 @@ class Whisper(_Pretrained):
         self, *, model: str = "openai/whisper-base", language: str = "en", revision: str = "main"
     ) -> None:
         super().__init__("AutoModelForSpeechSeq2Seq", model, revision)
-        from transformers.models.whisper.tokenization_whisper import LANGUAGES, TO_LANGUAGE_CODE
-
         is_multilingual = getattr(self.model.generation_config, "is_multilingual", False)
         is_known = is_multilingual and language.lower() in {*LANGUAGES, *TO_LANGUAGE_CODE}
         if self.model.config.model_type != "whisper" or not (is_known or is_english(language)):

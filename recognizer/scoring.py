@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Literal
 
+lazy import jiwer
+
 from arraybench.errors import UserError, listing
 from arraybench.transcripts import spoken_words
 
@@ -36,7 +38,7 @@ class ErrorCounts:
         if self.substitutions + self.deletions > self.words:
             raise ValueError("there cannot be more substitutions and deletions than words")
 
-    def __add__(self, other: "ErrorCounts") -> "ErrorCounts":
+    def __add__(self, other: ErrorCounts) -> ErrorCounts:
         return ErrorCounts(
             self.words + other.words,
             self.substitutions + other.substitutions,
@@ -98,8 +100,6 @@ def count_errors(
     if words == guesses:
         return ErrorCounts(len(words))
     if alignment == "levenshtein":
-        import jiwer
-
         output = jiwer.process_words(" ".join(words), " ".join(guesses))
         return ErrorCounts(len(words), output.substitutions, output.deletions, output.insertions)
     if len(words) * len(guesses) > MAX_WORD_PAIRS:

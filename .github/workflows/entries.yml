@@ -21,7 +21,7 @@ jobs:
           path: submitted
           persist-credentials: false
       - uses: actions/setup-python@v5
-        with: { python-version: "3.11" }
+        with: { python-version: "3.15" }
       - name: Nothing changes outside results/. Rebase if the base branch has moved on.
         run: |
           outside() { git -C "$1" ls-tree HEAD | grep -vP '\tresults$'; }

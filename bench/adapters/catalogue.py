@@ -8,6 +8,9 @@ from arraybench.errors import UserError
 from arraybench.frontends.plugins import parameters
 from arraybench.frontends.plugins.registry import FRONTENDS, LOCALIZERS, RECOGNIZERS, Registry
 from arraybench.frontends.plugins.specs import Spec
+lazy from arraybench.bench.adapters.loading import describe
+lazy from arraybench.bench.workers.messages import PluginError
+lazy from arraybench.bench.workers.pool import Pool
 
 _TIMEOUT = 6.0
 
@@ -51,10 +54,6 @@ def _built_in(registry: Registry) -> list[Listed]:
 
 def _installed(name: str) -> Listed:
     """Imported in a worker, since it may print, crash or hang."""
-    from arraybench.bench.adapters.loading import describe
-    from arraybench.bench.workers.messages import PluginError
-    from arraybench.bench.workers.pool import Pool
-
     try:
         with Pool(1, _TIMEOUT) as pool:
             record = describe(Spec(name), pool).record

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from arraybench.arrays import Floats
 from arraybench.bench.cache.keys import code_key, key
@@ -15,8 +15,6 @@ from arraybench.frontends import Oracle, Setup
 from arraybench.frontends.plugins.plugin import Fitted
 from arraybench.frontends.plugins.registry import FRONTENDS
 from arraybench.frontends.plugins.specs import Spec
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +50,7 @@ class Frontend:
         """The name of the processes that run it, if it is outside code."""
         return str(self.spec)
 
-    def task(self, function: Callable[..., Result], *arguments: Any) -> Task[Result]:
+    def task[Result](self, function: Callable[..., Result], *arguments: Any) -> Task[Result]:
         """A call of `function(self, *arguments, watch)`, in a worker of this front-end's."""
         return Task(partial(function, self, *arguments), None if self.key else self.worker)
 

@@ -134,6 +134,6 @@ def _git(folder: Path, *arguments: str) -> str:
     """The output of a git command, or nothing where there is no git or no repository."""
     try:
         done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, check=True)
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         return ""
     return done.stdout.decode(errors="replace").strip()

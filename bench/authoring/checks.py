@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -18,8 +17,6 @@ from arraybench.bench.workers.pool import Pool
 from arraybench.errors import UserError
 from arraybench.frontends import Lesson, Oracle, Setup
 from arraybench.layouts import parse_layout
-
-Result = TypeVar("Result")
 
 _USUAL_COUNTS = (4, 1, 2, 3, 8)
 _SAME = 1e-4
@@ -108,7 +105,7 @@ class _Checker:
         task = self._frontend.task(enhance_all, inputs, setup or self._setup)
         return self._run(task, process)
 
-    def _run(self, task: Task[Result], process: str = "") -> Result:
+    def _run[Result](self, task: Task[Result], process: str = "") -> Result:
         """Each name of a process gets a new one."""
         (result,) = self._pool.map([replace(task, plugin=process or str(self._frontend.spec))])
         return result

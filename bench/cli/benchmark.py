@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -19,9 +19,10 @@ from arraybench.bench.cli.terminal import (
     progress_bar,
 )
 from arraybench.errors import UserError
-
-if TYPE_CHECKING:
-    from arraybench.bench.evaluation.outcome import Run
+lazy from arraybench.bench.cache.store import Cache, cache_limit
+lazy from arraybench.bench.evaluation.outcome import Run
+lazy from arraybench.bench.results.collection import origin_of
+lazy from arraybench.bench.results.comparison import ONE_SPEAKER
 
 commands = typer.Typer()
 
@@ -139,15 +140,13 @@ def list_() -> None:
 @commands.command()
 def cache(clear: Annotated[bool, Option("--clear", help="Empty it.")] = False) -> None:
     """Show the cache's place and size. ARRAYBENCH_CACHE_GB caps it."""
-    from arraybench.bench.cache.store import Cache, cache_limit
-
     store = Cache()
     if clear:
         store.trim(0)
     print(f"{store.folder}: {store.size() / 1e9:.2f} GB of at most {cache_limit():g} GB")
 
 
-def _print_results(outcome: "Run") -> None:
+def _print_results(outcome: Run) -> None:
     for table in outcome.tables():
         print(textwrap.fill(table.title, NARROW), end="\n\n")
         print_table(table.header, table.rows, table.text_columns, NARROW)
@@ -155,10 +154,7 @@ def _print_results(outcome: "Run") -> None:
     print(textwrap.fill(_LEGEND, NARROW))
 
 
-def _print_notes(outcome: "Run", to_error: bool) -> None:
-    from arraybench.bench.results.collection import origin_of
-    from arraybench.bench.results.comparison import ONE_SPEAKER
-
+def _print_notes(outcome: Run, to_error: bool) -> None:
     stream = sys.stderr if to_error else sys.stdout
     summary = [] if outcome.is_official else [outcome.references.summary]
     for line in [*summary, *outcome.notes, *outcome.standings()]:

@@ -12,6 +12,8 @@ from typer import Argument, Option
 from arraybench import bench
 from arraybench.bench.cli import options
 from arraybench.bench.cli.terminal import percent, print_json, print_table, progress_bar
+lazy from arraybench.bench.reports.plotting import save_figure
+lazy from arraybench.bench.reports.signal_figures import azimuth_over_time
 
 commands = typer.Typer()
 
@@ -33,9 +35,6 @@ def localize(
             recording, array, method, channels=options.channel_numbers(channels)
         )
     if plot:
-        from arraybench.bench.reports.plotting import save_figure
-        from arraybench.bench.reports.signal_figures import azimuth_over_time
-
         save_figure(azimuth_over_time(bearings.times, bearings.azimuths, bearings.azimuth), plot)
     if json:
         frames = [

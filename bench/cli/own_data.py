@@ -12,6 +12,9 @@ from arraybench import bench
 from arraybench.bench.cli import options
 from arraybench.bench.cli.terminal import print_table, progress_bar
 from arraybench.errors import UserError
+lazy from arraybench.audio import audio_shape
+lazy from arraybench.bench.reports.environment_figure import environment_figure
+lazy from arraybench.bench.reports.plotting import save_figure
 
 commands = typer.Typer()
 
@@ -71,8 +74,6 @@ def enhance(
     timeout: options.Timeout = 600,
 ) -> None:
     """Run a front-end on a recording."""
-    from arraybench.audio import audio_shape
-
     with progress_bar() as progress:
         position = None if talker is None else _point(talker)
         rate = bench.enhance(
@@ -171,9 +172,6 @@ def inspect(
     warnings = inspection.warnings()
     print("\n" + "\n".join(warnings or ["The responses fit the geometry."]))
     if plot:
-        from arraybench.bench.reports.environment_figure import environment_figure
-        from arraybench.bench.reports.plotting import save_figure
-
         save_figure(environment_figure(inspection), plot)
     if warnings:
         raise typer.Exit(1)

@@ -11,6 +11,9 @@ from arraybench import bench
 from arraybench.bench.cli import options
 from arraybench.bench.cli.terminal import print_json, print_table, progress_bar
 from arraybench.errors import choice
+lazy from arraybench.bench.reports.leaderboard import write_leaderboard
+lazy from arraybench.bench.reports.tables import FORMATS
+lazy from arraybench.bench.results.official import is_official
 
 commands = typer.Typer()
 
@@ -64,10 +67,6 @@ def leaderboard(
     jobs: options.Jobs = None,
 ) -> None:
     """Show the standings. For the official results, also rebuild their README."""
-    from arraybench.bench.reports.leaderboard import write_leaderboard
-    from arraybench.bench.reports.tables import FORMATS
-    from arraybench.bench.results.official import is_official
-
     results, format = folder or Path("results"), choice("format", format, ["text", *FORMATS])
     if run_built_ins:
         with progress_bar() as progress:

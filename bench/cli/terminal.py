@@ -4,12 +4,15 @@ import json
 import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from rich import box, progress
+lazy from rich.console import Console
+lazy from rich.table import Table
+lazy from rich.text import Text
 
 from arraybench.progress import Progress
-
-if TYPE_CHECKING:
-    from arraybench.recognizer.scoring import ErrorCounts
+lazy from arraybench.recognizer.scoring import ErrorCounts
 
 NARROW = 100
 """The columns that a run's answer fits."""
@@ -20,9 +23,6 @@ _FILE_WIDTH = 200
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     """A bar for the current stage on a terminal, and a line for each stage elsewhere."""
-    from rich import progress
-    from rich.console import Console
-
     console = Console(stderr=True)
     bar = progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
@@ -56,11 +56,6 @@ def print_table(
     width: int = _FILE_WIDTH,
 ) -> None:
     """Some columns, or the first few, are text, and the others numbers. No cell is markup."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
     table = Table(box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False, show_edge=False)
     texts = range(text_columns) if isinstance(text_columns, int) else text_columns
     for index, title in enumerate(header):
@@ -77,7 +72,7 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, indent=1, allow_nan=False))
 
 
-def counts_json(counts: "ErrorCounts") -> dict[str, int | float | None]:
+def counts_json(counts: ErrorCounts) -> dict[str, int | float | None]:
     return {**vars(counts), "wer": counts.wer}
 
 

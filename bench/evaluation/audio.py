@@ -1,7 +1,7 @@
 """The workers' part of a run: from batches through a front-end to whatever a stage wants."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -18,15 +18,13 @@ from arraybench.bench.workers.messages import Watch
 from arraybench.frontends import Lesson, Oracle
 from arraybench.frontends.plugins.plugin import Fitted
 
-Result = TypeVar("Result")
-
 
 def mix(batch: Batch, watch: Watch) -> Any:
     """Put a test batch's audio into the cache, and give what was measured of it."""
     return _test_audio(batch).facts
 
 
-def process(
+def process[Result](
     frontend: Frontend,
     batches: Sequence[Batch],
     function: Callable[[Floats], Result],

@@ -31,7 +31,7 @@ class Method:
     """A recognizer in the place of the HMM."""
 
     @classmethod
-    def of(cls, recognizer: object, features: str | None, metrics: str | Iterable[str]) -> "Method":
+    def of(cls, recognizer: object, features: str | None, metrics: str | Iterable[str]) -> Method:
         """From a user's options."""
         mode = str(recognizer).strip().lower()
         if features and mode not in HMM_MODES:

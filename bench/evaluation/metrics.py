@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 import scipy
+lazy import pystoi
 
 from arraybench.arrays import Floats
 from arraybench.corpora.responses import peak_position
@@ -17,13 +18,11 @@ _LIMIT_DB = 60
 
 def stoi(reference: Floats, output: Floats, rate: int) -> float:
     """Short-time objective intelligibility (Taal et al., 2011). NaN under 0.4 s of speech."""
-    import pystoi
-
     with warnings.catch_warnings():
         warnings.filterwarnings("error", "Not enough STFT frames")
         try:
             return float(pystoi.stoi(reference, output, rate))
-        except (RuntimeWarning, np.exceptions.AxisError):
+        except RuntimeWarning, np.exceptions.AxisError:
             return np.nan
 
 

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -27,8 +27,6 @@ from arraybench.bench.workers.pool import Pool
 from arraybench.errors import UserError
 from arraybench.progress import Progress
 from arraybench.transcripts import Words
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -178,7 +176,7 @@ class Stages:
             self._done[name] = Cache().fetch(name, compute)
         return self._done[name]
 
-    def _process(
+    def _process[Result](
         self,
         verb: str,
         frontend: Frontend,
@@ -187,7 +185,7 @@ class Stages:
     ) -> list[tuple[list[Result], float | None]]:
         return self._over(verb, frontend, batches, audio.process, function)
 
-    def _over(
+    def _over[Result](
         self,
         verb: str,
         frontend: Frontend,
@@ -201,7 +199,9 @@ class Stages:
         title, most = f"{verb} {frontend.record.name}", frontend.declaration.max_workers
         return [result for results in self._map(title, tasks, most) for result in results]
 
-    def _map(self, title: str, tasks: list[Task[Result]], most: int | None = None) -> list[Result]:
+    def _map[Result](
+        self, title: str, tasks: list[Task[Result]], most: int | None = None
+    ) -> list[Result]:
         results: list[Result] = []
         self.progress(title, 0, len(tasks))
         for result in self.workers.map(tasks, most):

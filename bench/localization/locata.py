@@ -73,5 +73,5 @@ def _columns(path: Path, names: list[str]) -> Floats:
         return np.array([[float(row[name]) for name in names] for row in rows]).reshape(
             -1, len(names)
         )
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise UserError(f"{path}, line {rows.line_num}: expected {', '.join(names)}.") from None

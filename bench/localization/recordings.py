@@ -38,7 +38,7 @@ class Bearings:
     """On which side of a flat array the talker is taken to be, where the azimuth depends on it."""
 
     @classmethod
-    def of(cls, found: Localization, positions: Floats) -> "Bearings":
+    def of(cls, found: Localization, positions: Floats) -> Bearings:
         degrees = np.where(found.confidence > 0, azimuths(found.delays, positions), np.nan)
         return cls(found.times, degrees, found.confidence, assumed_side(positions))
 

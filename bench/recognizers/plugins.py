@@ -66,7 +66,7 @@ class PluginRecognizer:
     def worker(self) -> str:
         return _worker_name(self.spec)
 
-    def task(self, waveforms: Sequence[tuple[str, Floats]], rate: int) -> Task["Transcripts"]:
+    def task(self, waveforms: Sequence[tuple[str, Floats]], rate: int) -> Task[Transcripts]:
         """Of (id, waveform) pairs."""
         return Task(partial(_transcribe, self, waveforms, rate), self.worker)
 

@@ -40,7 +40,7 @@ class _View:
     files: dict[str, str]
 
     @classmethod
-    def of(cls, section: Section, styles: Styles) -> "_View":
+    def of(cls, section: Section, styles: Styles) -> _View:
         stem = section.name + ("-real-time" if section.real_time else "")
         further, plates = list(_further_tables(section)), list(result_plates(section, styles))
         files = {

@@ -69,7 +69,7 @@ class Section:
             text += " Its lead over some others is not significant."
         return text
 
-    def only_real_time(self) -> "Section":
+    def only_real_time(self) -> Section:
         return replace(self, real_time=True)
 
     def tables(self, split_intervals: bool = False) -> dict[str, Table]:

@@ -31,7 +31,7 @@ class TrackResults:
                 entry.distinguish(rivals)
 
     @classmethod
-    def load(cls, folder: Path) -> "TrackResults":
+    def load(cls, folder: Path) -> TrackResults:
         references = storage.load(folder / FILE_NAME, References)
         entries = {
             path: storage.load(path, Entry).with_references(references)
@@ -53,7 +53,7 @@ class TrackResults:
         mono = self.baseline(entry)
         return None if mono is None or mono is entry else self._curves[mono.channels].compare(entry)
 
-    def joined_by(self, entry: Entry) -> "TrackResults":
+    def joined_by(self, entry: Entry) -> TrackResults:
         """With one more entry, which takes the place of an earlier run of its own."""
         entries = self.entries | {self.folder / entry.file_name: entry}
         return replace(self, entries={path: one.model_copy() for path, one in entries.items()})

@@ -131,7 +131,7 @@ class Entry(Record):
         """What follows its name where another entry of its track has the same."""
         return self._distinction
 
-    def distinguish(self, rivals: Sequence["Entry"]) -> None:
+    def distinguish(self, rivals: Sequence[Entry]) -> None:
         """By the first thing in which all differ. A built-in keeps its plain name."""
         marks: tuple[Callable[[Entry], str], ...] = (
             lambda e: e.author,

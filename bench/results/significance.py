@@ -45,7 +45,7 @@ class Rates:
     """What one more error would add to a WER."""
 
     @classmethod
-    def of(cls, speakers: Sequence[Hashable], errors: Floats, words: Floats) -> "Rates":
+    def of(cls, speakers: Sequence[Hashable], errors: Floats, words: Floats) -> Rates:
         """From (..., speakers) counts."""
         all_errors, all_words = (n.sum(axis=-1, keepdims=True) for n in (errors, words))
         without = 100 * (all_errors - errors) / (all_words - words).clip(1)
@@ -53,7 +53,7 @@ class Rates:
         return cls(tuple(speakers), one_error * all_errors[..., 0], without, one_error)
 
     @classmethod
-    def mean(cls, tracks: Sequence["Rates"]) -> "Rates":
+    def mean(cls, tracks: Sequence[Rates]) -> Rates:
         """Tracks weigh alike, and may share speakers."""
         speakers = tuple(dict.fromkeys(name for track in tracks for name in track.speakers))
         columns = {name: column for column, name in enumerate(speakers)}
@@ -66,11 +66,11 @@ class Rates:
         return cls(speakers, whole, whole[..., None] + changes, one_error)
 
     @classmethod
-    def stacked(cls, systems: Sequence["Rates"]) -> "Rates":
+    def stacked(cls, systems: Sequence[Rates]) -> Rates:
         fields = ((system.whole, system.without, system.one_error) for system in systems)
         return cls(systems[0].speakers, *map(np.array, zip(*fields, strict=True)))
 
-    def __getitem__(self, index: Any) -> "Rates":
+    def __getitem__(self, index: Any) -> Rates:
         fields = self.whole, self.without, self.one_error
         return Rates(self.speakers, *(np.asarray(field[index]) for field in fields))
 
@@ -92,7 +92,7 @@ class PairedTest:
     speakers: int
 
     @classmethod
-    def of(cls, baseline: Rates, system: Rates) -> "PairedTest":
+    def of(cls, baseline: Rates, system: Rates) -> PairedTest:
         difference = system.whole - baseline.whole
         spread = _standard_error(system.without - baseline.without)
         # At least that of counting, or speakers who agree by luck would make one error a proof.

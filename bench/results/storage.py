@@ -2,7 +2,6 @@
 
 import json
 from pathlib import Path
-from typing import TypeVar
 
 from arraybench.errors import UserError
 from arraybench.files import read_text, write_text
@@ -10,14 +9,12 @@ from arraybench.validation import Record, validating
 
 MAX_BYTES = 50_000_000
 
-Stored = TypeVar("Stored", bound=Record)
-
 
 def save(path: Path, record: Record) -> None:
     write_text(path, record.model_dump_json(indent=1) + "\n")
 
 
-def load(path: Path, kind: type[Stored]) -> Stored:
+def load[Stored: Record](path: Path, kind: type[Stored]) -> Stored:
     try:
         content = json.loads(read_text(path, MAX_BYTES))
     except (ValueError, RecursionError) as error:

@@ -58,7 +58,7 @@ class Corpus:
         progress: Progress = silent,
         for_recognizer: bool = False,
         pretrained: bool = False,
-    ) -> "Corpus":
+    ) -> Corpus:
         """`for_recognizer` gives the training set the HMM's SNRs, and not the environment's.
 
         A track with a recognizer of its own has no training set, and nor has a `pretrained` export.

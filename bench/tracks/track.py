@@ -94,7 +94,7 @@ class Track(Record):
         seed: int = 0,
         split: str = "test",
         rate: int | None = None,
-    ) -> "Track":
+    ) -> Track:
         """From a user's options. A Path never stands for the built-in of its name.
 
         A rate that is not given stays unset, for the corpus to choose.

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
+lazy import torch
 
 from arraybench.bench.training.material import Material
 from arraybench.bench.training.voices import DOWNLOADS, load_voices
@@ -12,6 +13,8 @@ from arraybench.bench.workers.cores import job_count
 from arraybench.errors import UserError, choice, require_extra
 from arraybench.files import replacing
 from arraybench.progress import Progress, silent
+lazy from arraybench.bench.training import localizers, masks, phonetic
+lazy from arraybench.frontends.networks import learning
 
 NETWORKS = {
     "pdas": (320, 20),
@@ -51,11 +54,6 @@ def train_network(
         raise UserError(f"The weights go into an .npz file, not {weights}.")
     speech = speech or list(DOWNLOADS)
     require_extra("Training", "train", "torch")
-
-    import torch
-
-    from arraybench.bench.training import localizers, masks, phonetic
-    from arraybench.frontends.networks import learning
 
     torch.manual_seed(0)
     torch.set_flush_denormal(True)

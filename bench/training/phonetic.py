@@ -69,7 +69,7 @@ class Distillation:
         random = generator(0, "whitening")
         return whitened(network, (talk.audio for talk in self._talks(_TALKS // 2, random)))
 
-    def _talks(self, talks: int, random: np.random.Generator) -> list["_Talk"]:
+    def _talks(self, talks: int, random: np.random.Generator) -> list[_Talk]:
         noises = [_noise(self._clips, random) for _ in range(_NOISES)]
         chosen = random.choice(len(self._voices), talks, p=self._shares)
         return [_Talk.of(self._voices[number], noises, random) for number in chosen]
@@ -86,7 +86,7 @@ class _Talk:
     @classmethod
     def of(
         cls, voice: list[TeacherClip], noises: list[Floats], random: np.random.Generator
-    ) -> "_Talk":
+    ) -> _Talk:
         speed = random.choice(_SPEEDS)
         dry, targets = _pieces(voice, round(speed * _SAMPLES / STEP) + 1, random)
         dry = resample(dry, round(NARROWBAND_RATE * speed))[:_SAMPLES]

@@ -10,6 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 import torch
+lazy from transformers import WhisperFeatureExtractor, WhisperModel
 
 from arraybench.arrays import Floats, Integers
 from arraybench.audio import NARROWBAND_RATE, resample
@@ -55,7 +56,7 @@ def listen(voices: list[Voice], progress: Progress) -> list[list[TeacherClip]]:
 
     ends = np.cumsum([0, *map(len, voices)])
     targets = _without_voices([hidden[a:b] for a, b in pairwise(ends)], np.mean(gaps, axis=0))
-    heard = list(map(TeacherClip, (resample(clip, RATE) for clip in clips), targets))
+    heard = list(map(TeacherClip, (resample(clip, RATE) for clip in clips), targets, strict=True))
     return [heard[start:stop] for start, stop in pairwise(ends)]
 
 
@@ -78,8 +79,6 @@ def _windows(clips: list[Floats]) -> Iterator[tuple[Floats, Integers]]:
 def _whisper() -> Callable[[Floats], Floats]:
     """From a window of audio to (steps, units). It is downloaded from Hugging Face on first use."""
     require_extra("Training `phonetic`", "distil", "transformers")
-    from transformers import WhisperFeatureExtractor, WhisperModel
-
     encoder, spectrogram = WhisperModel.from_pretrained(MODEL).encoder, WhisperFeatureExtractor()
     encoder.layers = encoder.layers[: max(_LAYERS)]
     encoder.layer_norm = torch.nn.Identity()

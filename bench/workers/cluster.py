@@ -10,7 +10,9 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
+
+lazy import distributed
 
 from arraybench.bench.cache.keys import code_key, key
 from arraybench.bench.workers.messages import Task, Watch
@@ -18,8 +20,6 @@ from arraybench.bench.workers.pool import Pool
 from arraybench.errors import UserError, require_extra
 from arraybench.files import replacing
 from arraybench.folders import cache_folder
-
-Result = TypeVar("Result")
 
 _CONNECTION_SECONDS = 10
 _PACKAGES = ("corpora", "frontends", "recognizer", "bench")
@@ -57,7 +57,7 @@ class _Bundle:
         return copy / self.path.name
 
 
-def _run_remotely(
+def _run_remotely[Result](
     task: Task[Result], code: str, working_folder: Path, bundle: _Bundle | None, watch: Watch
 ) -> Result:
     if code_key(*_PACKAGES) != code:
@@ -77,8 +77,6 @@ class Cluster:
     ) -> None:
         """`plugins` has each one's own file and the local files that it uses."""
         require_extra("--scheduler", "cluster", "distributed")
-        import distributed
-
         self.jobs, self._timeout, self._run_id = jobs, timeout, uuid.uuid4().hex
         self._bundles = {name: _bundle(*files) for name, files in plugins.items()}
         try:
@@ -94,7 +92,9 @@ class Cluster:
     def __exit__(self, *_: object) -> None:
         self._client.close()
 
-    def map(self, tasks: Sequence[Task[Result]], most: int | None = None) -> Iterator[Result]:
+    def map[Result](
+        self, tasks: Sequence[Task[Result]], most: int | None = None
+    ) -> Iterator[Result]:
         """The results in order, with at most `most` tasks running at once."""
         code, folder = code_key(*_PACKAGES), Path.cwd()
         # A cluster outlives a run, and a plugin may have been edited since it was loaded.

@@ -3,9 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
-
-Result = TypeVar("Result", covariant=True)
+from typing import Protocol
 
 Watch = Callable[[str, int], AbstractContextManager[None]]
 """Wraps a call of a plugin's code. It takes a phrase such as "on utterance X", and how many time
@@ -16,7 +14,7 @@ LOADING = "while loading"
 
 
 @dataclass(frozen=True)
-class Task(Generic[Result]):
+class Task[Result]:
     """A module's function, with all its arguments but the last, which is a `Watch`."""
 
     run: Callable[[Watch], Result]
@@ -29,7 +27,9 @@ class Workers(Protocol):
 
     jobs: int
 
-    def map(self, tasks: Sequence[Task[Result]], most: int | None = None) -> Iterator[Result]: ...
+    def map[Result](
+        self, tasks: Sequence[Task[Result]], most: int | None = None
+    ) -> Iterator[Result]: ...
 
 
 class PluginError(Exception):

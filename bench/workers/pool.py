@@ -10,12 +10,10 @@ import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import IO, Self, TypeVar, cast
+from typing import IO, Self, cast
 
 from arraybench.bench.workers.messages import Finished, PluginError, Task, Watching
 from arraybench.errors import UserError
-
-Result = TypeVar("Result")
 
 DEFAULT_TIMEOUT = 60.0
 MAX_TIMEOUT = 86_400.0
@@ -46,7 +44,7 @@ class Worker:
     def can_run(self, task: Task[object]) -> bool:
         return self._process.poll() is None and self.plugin in {None, task.plugin}
 
-    def run(self, task: Task[Result], timeout: float) -> Result:
+    def run[Result](self, task: Task[Result], timeout: float) -> Result:
         """The task's result. `timeout` limits each call of a front-end, in seconds."""
         self.plugin = task.plugin
         pipe = cast(IO[bytes], self._process.stdin)
@@ -129,7 +127,9 @@ class Pool:
         if len(self._idle) + 1 < self.jobs:
             self._idle.append(Worker(*modules))
 
-    def map(self, tasks: Sequence[Task[Result]], most: int | None = None) -> Iterator[Result]:
+    def map[Result](
+        self, tasks: Sequence[Task[Result]], most: int | None = None
+    ) -> Iterator[Result]:
         """The results in order, from at most `most` workers. The first error stops all tasks."""
         stopped = threading.Event()
         with ThreadPoolExecutor(min(self.jobs, most or self.jobs)) as threads:
@@ -141,7 +141,7 @@ class Pool:
                     for worker in self._busy:
                         worker.stop()
 
-    def _run(self, task: Task[Result], stopped: threading.Event) -> Result:
+    def _run[Result](self, task: Task[Result], stopped: threading.Event) -> Result:
         with self._lock:
             if stopped.is_set():
                 raise InterruptedError

@@ -4,21 +4,17 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
-from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
 from arraybench.bench.workers.cores import job_count
 from arraybench.progress import Progress
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 _AHEAD = 4
 """Results that may wait, per thread. It bounds both memory and the time to stop."""
 
 
-def map_items(
+def map_items[Item, Result](
     function: Callable[[Item], Result],
     items: Mapping[str, Item],
     jobs: int | None,

@@ -61,7 +61,7 @@ def serve() -> None:
             send(Finished(error=RuntimeError(f"a worker failed:\n{traceback.format_exc()}")))
 
 
-def _listen(inbox: BinaryIO, tasks: "queue.SimpleQueue[bytes]") -> None:
+def _listen(inbox: BinaryIO, tasks: queue.SimpleQueue[bytes]) -> None:
     """Pass tasks on. When the runner is gone, however it ended, take everything here with it."""
     with suppress(EOFError, pickle.UnpicklingError):
         while True:

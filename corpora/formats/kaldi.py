@@ -104,7 +104,7 @@ def _segments(path: Path, files: dict[str, Path]) -> dict[str, tuple[Path, int, 
         _, frames, rate = shapes[recording]
         try:
             start, stop = (round(float(time.replace(",", ".")) * rate) for time in times)
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             start = stop = 0
         stop = frames if stop == -rate else stop
         if not 0 <= start < min(stop, frames) or stop > frames + _OVERSHOOT * rate:

@@ -47,9 +47,7 @@ class Beam:
     residual: Floats
 
     @classmethod
-    def of(
-        cls, output: Complexes, spectra: Complexes, talker: Complexes, trusted: Floats
-    ) -> "Beam":
+    def of(cls, output: Complexes, spectra: Complexes, talker: Complexes, trusted: Floats) -> Beam:
         rest = spectra - talker * output
         return cls(output, (trusted * squared_magnitude(rest)).sum(axis=0) / trusted.sum(axis=0))
 

@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+lazy import python_speech_features as psf
 
 from arraybench.arrays import Floats
 from arraybench.audio import NARROWBAND_RATE
@@ -42,8 +43,6 @@ def _mfcc(samples: Floats) -> Floats:
 
 
 def _psf(samples: Floats) -> Floats:
-    import python_speech_features as psf
-
     if not len(samples):
         return np.zeros((0, 39))
     static = psf.mfcc(samples, NARROWBAND_RATE, nfilt=23, nfft=256)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import numpy as np
 from annotated_types import Interval
+lazy import pyroomacoustics
 
 from arraybench.arrays import Floats
 from arraybench.audio import NARROWBAND_RATE
@@ -74,8 +75,6 @@ def _pyroomacoustics(
     algorithm: str, audio: Floats, setup: Setup, window: float, step: float
 ) -> Localization:
     """It searches along the array's own axes. While any channel is dead there is no estimate."""
-    import pyroomacoustics
-
     spectra, length, stride = analyse(audio), frames_in(window), frames_in(step)
     frames = np.arange(stride - 1, spectra.shape[1], stride)
     delays, confidence = np.zeros((len(frames), len(audio))), np.zeros(len(frames))

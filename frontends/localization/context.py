@@ -5,7 +5,7 @@ from cues that don't depend on which microphone comes first. It can thus stress 
 subtract the reverberation before it, but never invent a side. One small network serves every bin.
 """
 
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,9 +26,6 @@ _REACH = 2
 _TINY = np.float32(1e-16)
 _LARGEST_LOG_RATIO = 8
 _INDEPENDENT_WEIGHT = 20
-
-Scores = TypeVar("Scores", bound=Any)
-"""An array, or in training a tensor."""
 
 
 class History:
@@ -107,6 +104,6 @@ def pair_context(
     return cues, phasors
 
 
-def tempered(scores: Scores, weights: Scores) -> Scores:
+def tempered[Scores: Any](scores: Scores, weights: Scores) -> Scores:
     """Summed votes as log probabilities. Neighbours err alike, so n votes are worth only √n."""
     return scores / (1 + weights / _INDEPENDENT_WEIGHT) ** 0.5  # type: ignore[no-any-return]

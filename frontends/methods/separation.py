@@ -4,6 +4,8 @@ from typing import Annotated
 
 import numpy as np
 from annotated_types import Interval
+lazy from nara_wpe.wpe import wpe
+lazy from pyroomacoustics.bss import auxiva as separate
 
 from arraybench.arrays import Complexes, Floats
 from arraybench.frontends import Setup, frontend
@@ -23,8 +25,6 @@ def wpe_delay_and_sum(
     audio: Floats, setup: Setup, *, taps: Count = 4, delay: Count = 3, iterations: Count = 2
 ) -> Floats:
     """Dereverberation by weighted prediction error, from nara_wpe, then delay-and-sum."""
-    from nara_wpe.wpe import wpe
-
     stft = STFT.at(setup.sample_rate)
     spectra = aligned_spectra(stft, audio, setup.nominal_delays, setup.sample_rate)
     # With too few frames for its filters, it would predict the speech itself away.
@@ -38,8 +38,6 @@ def wpe_delay_and_sum(
 @frontend("auxiva")
 def auxiva(audio: Floats, setup: Setup, *, iterations: Count = 10) -> Floats:
     """Independent vector analysis, from pyroomacoustics. It keeps the source most like speech."""
-    from pyroomacoustics.bss import auxiva as separate
-
     stft = STFT.at(setup.sample_rate)
     spectra = aligned_spectra(stft, audio, setup.nominal_delays, setup.sample_rate)
     output = spectra.mean(axis=0)

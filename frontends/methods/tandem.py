@@ -16,6 +16,7 @@ from arraybench.frontends.features import extract_features, phonetic
 from arraybench.frontends.methods.mcafe import TRAINING_DATA
 from arraybench.frontends.networks.inference import Weights
 from arraybench.frontends.networks.masking import load_masks
+lazy from arraybench.frontends.networks.tandem_training import train_bottleneck
 
 
 @frontend(
@@ -33,8 +34,6 @@ class Tandem:
 
     def fit(self, lessons: Iterable[Lesson], setup: Setup) -> Weights:
         require_extra("`tandem`", "train", "torch")
-        from arraybench.frontends.networks.tandem_training import train_bottleneck
-
         beams, states = [], []
         for lesson in lessons:
             beams.append(_beams(np.array([lesson.speech, lesson.noise]), setup))

@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Collection
 from typing import Annotated, Any, get_args
 
+lazy from pydantic import Field, PydanticUserError, TypeAdapter, ValidationError
+
 from arraybench.declaration import DECLARATION
 from arraybench.errors import UserError, listing, suggestion
 
@@ -55,8 +57,6 @@ def _keyword_only(target: Callable[..., Any]) -> dict[str, inspect.Parameter]:
 
 
 def _convert(name: str, target: Callable[..., Any], parameter: inspect.Parameter, text: str) -> Any:
-    from pydantic import PydanticUserError, TypeAdapter, ValidationError
-
     kind = parameter.annotation
     if isinstance(kind, str):
         kind = inspect.signature(target, eval_str=True).parameters[parameter.name].annotation
@@ -88,6 +88,4 @@ def _implied_type(default: Any) -> Any:
     """Without an annotation, `gain=1` may well be given 0.5."""
     if isinstance(default, bool | float | str):
         return type(default)
-    from pydantic import Field
-
     return Annotated[int | float | str, Field(union_mode="left_to_right")]

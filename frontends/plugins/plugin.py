@@ -33,7 +33,7 @@ class Plugin:
     _built: Callable[..., Any] | None = None
 
     @classmethod
-    def load(cls, spec: Spec, registry: Registry = FRONTENDS) -> "Plugin":
+    def load(cls, spec: Spec, registry: Registry = FRONTENDS) -> Plugin:
         target = registry.find(spec)
         name = getattr(target, DECLARATION).name
         return cls(target, parameters.resolve(name, target, spec.parameters))

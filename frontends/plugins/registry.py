@@ -12,6 +12,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, cast
 
+lazy import cloudpickle
+
 from arraybench.declaration import DECLARATION
 from arraybench.errors import UserError, listing, suggestion, unknown
 from arraybench.frontends.plugins import parameters
@@ -63,8 +65,6 @@ class Registry:
 
     def spec_of(self, target: Target) -> Spec:
         """Of a decorated function or class. It travels as a pickle, with its import path."""
-        import cloudpickle
-
         if not hasattr(target, DECLARATION):
             raise UserError(f'{target!r} is no {self.noun}. Put @{self.decorator}("NAME") on it.')
         name = getattr(target, DECLARATION).name

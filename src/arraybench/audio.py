@@ -56,7 +56,7 @@ class Take:
     rate: int
 
     @classmethod
-    def of(cls, files: Sequence[Path], channels: Sequence[int] | None = None) -> "Take":
+    def of(cls, files: Sequence[Path], channels: Sequence[int] | None = None) -> Take:
         """By default all channels are taken, in their own order."""
         counts, lengths, rates = zip(*map(audio_shape, files), strict=True)
         for file, length, rate in zip(files, lengths, rates, strict=True):

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, get_args
 
 from arraybench.geometry import MAX_MICROPHONES
 
 Need = Literal["delays", "speech", "noise"]
-Target = TypeVar("Target", bound=Callable[..., Any])
 
 DECLARATION = "__arraybench__"
 """The attribute in which a plugin carries its `Declaration`."""
@@ -47,7 +46,7 @@ class Declaration:
         if self.block_ms and (self.output != "waveform" or self.oracle):
             raise ValueError("a streaming front-end returns a waveform, and is no oracle")
 
-    def __call__(self, target: Target) -> Target:
+    def __call__[Target: Callable[..., Any]](self, target: Target) -> Target:
         if self.block_ms and not (hasattr(target, "reset") and hasattr(target, "process")):
             raise TypeError("with block_ms, decorate a class that has `reset` and `process`")
         setattr(target, DECLARATION, self)

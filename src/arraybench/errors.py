@@ -3,9 +3,6 @@
 import difflib
 from collections.abc import Collection, Iterable
 from importlib.util import find_spec
-from typing import TypeVar
-
-Name = TypeVar("Name", bound=str)
 
 
 class UserError(Exception):
@@ -39,7 +36,7 @@ def unknown(kind: str, name: str, known: Collection[str]) -> UserError:
     return UserError(f"There is no {kind} '{name}'. {suggestion(name, known)}")
 
 
-def choice(kind: str, name: str, known: Collection[Name]) -> Name:
+def choice[Name: str](kind: str, name: str, known: Collection[Name]) -> Name:
     """The known name that a user typed, in any letter case."""
     for candidate in known:
         if candidate == name.strip().lower():

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, wraps
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
+
+lazy import numba.extending
 
 from arraybench.memory import reuse_freed_memory
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Reordered sums and fused multiply-adds let loops vectorise. Infinities keep their meaning.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "arcp"}}
@@ -18,7 +18,7 @@ _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "
 _unregistered: list[tuple[Callable[..., Any], Callable[..., Any]]] = []
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use, keep the result on disk, and run without the interpreter's lock."""
 
     @wraps(function)
@@ -28,7 +28,7 @@ def kernel(function: Function) -> Function:
             return compiled(*arguments)
         except OSError:  # It is compiled, but the disk has no room for it.
             pass
-        except (EOFError, pickle.UnpicklingError):  # numba's files are damaged.
+        except EOFError, pickle.UnpicklingError:  # numba's files are damaged.
             compiled.recompile()
         return compiled(*arguments)
 
@@ -38,8 +38,6 @@ def kernel(function: Function) -> Function:
 
 @cache
 def _compiled(function: Callable[..., Any]) -> Any:
-    import numba.extending  # Only now, since it would slow every command down.
-
     reuse_freed_memory()
     for call, source in _unregistered:  # So that one kernel may call another.
         register = numba.extending.overload(call, jit_options=_OPTIONS, strict=False)

@@ -1,6 +1,6 @@
 """Averages over past frames, which run along the first axis, and over neighbouring bins."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,12 +8,10 @@ from numpy.typing import NDArray
 from arraybench.arrays import Floats
 from arraybench.kernels import kernel
 
-Values = TypeVar("Values", bound=NDArray[Any])
-
 _DENORMAL = np.float32(1e-35)
 
 
-def smoothed(values: Values, memory: float) -> Values:
+def smoothed[Values: NDArray[Any]](values: Values, memory: float) -> Values:
     """The mean of the frames so far, each weighing `memory` times as much as the next one."""
     result: Any = np.array(
         values, np.complex64 if np.iscomplexobj(values) else np.float32, order="C"
@@ -22,7 +20,7 @@ def smoothed(values: Values, memory: float) -> Values:
     return result  # type: ignore[no-any-return]
 
 
-def windowed_sums(values: Values, frames: int) -> Values:
+def windowed_sums[Values: NDArray[Any]](values: Values, frames: int) -> Values:
     """The sum of each frame and those before it, `frames` in all."""
     totals: Any = np.cumsum(values, axis=0, dtype=np.result_type(values, np.float64))
     sums: Any = totals.astype(np.result_type(values, np.float32))
@@ -30,7 +28,7 @@ def windowed_sums(values: Values, frames: int) -> Values:
     return sums  # type: ignore[no-any-return]
 
 
-def widened(values: Values, reach: int) -> Values:
+def widened[Values: NDArray[Any]](values: Values, reach: int) -> Values:
     """The mean of each bin and `reach` neighbours to either side, along the last axis."""
     bins = values.shape[-1]
     padded: Any = values[..., np.arange(-reach, bins + reach).clip(0, bins - 1)]

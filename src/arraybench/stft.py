@@ -34,7 +34,7 @@ class Stft:
         """The frequency of each bin in Hz."""
         return np.fft.rfftfreq(self.fft_size, 1 / sample_rate)
 
-    def at(self, sample_rate: int) -> "Stft":
+    def at(self, sample_rate: int) -> Stft:
         """With the durations that these sizes have at 8 kHz."""
         factor = sample_rate / 8000
         quick_size = scipy.fft.next_fast_len(round(self.fft_size * factor / 2), real=True)

@@ -51,7 +51,12 @@ def test_mistakes_in_names_are_explained(text, message):
 
 def test_parameters_take_their_annotated_or_implied_types():
     def target(
-        *, gain=1, taps: "int" = 2, on=True, rows: tuple[int, ...] = (), cap: float | None = 1
+        *,
+        gain=1,
+        taps: "int" = 2,  # noqa: UP037 - users may still quote theirs
+        on=True,
+        rows: tuple[int, ...] = (),
+        cap: float | None = 1,
     ):
         pass
 
