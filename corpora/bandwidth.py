@@ -27,8 +27,8 @@ def narrowband_source(
         if rate < WIDEBAND_RATE:
             return name
         powers = squared_magnitude(_STFT.analyse(audio - audio.mean())).sum(axis=(0, 1))
-        upper += powers[_STFT.frequencies(rate) > _UPPER_BAND_HZ].sum()
-        whole += np.sum(powers)
+        upper += float(powers[_STFT.frequencies(rate) > _UPPER_BAND_HZ].sum())
+        whole += float(powers.sum())
     if upper < _LEAST_SHARE * whole:
         return name
     narrow = (sound.files[0].name for sound in environment.sounds if sound.rate < WIDEBAND_RATE)

@@ -35,7 +35,7 @@ def save_examples(
             clip = Clip(
                 frontend=entry.title, words=entry.hypotheses[0][name], audio=f"{len(clips)}.wav"
             )
-            levelled = waveform / max(abs(waveform).max(), 1e-9) * _PEAK
+            levelled = waveform / abs(waveform).max(initial=1e-9) * _PEAK
             write_audio(index.parent / clip.audio, levelled[None], references.track.rate, bits=16)
             clips[name, entry.file_name] = clip
     examples = (

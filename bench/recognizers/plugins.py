@@ -154,7 +154,7 @@ def _transcribe(
     inputs = []
     for name, waveform in waveforms:
         signal = resample(levelled(waveform, rate), rate, own_rate)
-        inputs.append((name, signal / np.float32(max(abs(signal).max(initial=0), 1))))
+        inputs.append((name, signal / abs(signal).max(initial=1)))
     if isinstance(loaded, Command):
         groups = [inputs] if loaded.takes_list else [[one] for one in inputs]
         return Transcripts(

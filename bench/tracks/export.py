@@ -93,7 +93,7 @@ def _write(batch: Batch, folder: Path, format: str, with_images: bool, _: Watch)
     for utterance, scene in batch.scenes():
         audio, name, part = scene.mixture, utterance.id, utterance.part
         # Kaldi and HTK read 16 bits. One gain keeps a rare loud utterance from clipping.
-        gain = 1.0 if format == "wav" else min(1, 0.999 / abs(audio).max())
+        gain = 1.0 if format == "wav" else min(1, float(0.999 / abs(audio).max()))
         files = {f"{part}/{name}.wav": audio}
         if format == "htk":
             files = {f"{part}/{name}-ch{n}.wav": one[None] for n, one in enumerate(audio)}

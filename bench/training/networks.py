@@ -1,6 +1,7 @@
 """Training a shipped network from nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -56,7 +57,6 @@ def train_network(
     require_extra("Training", "train", "torch")
 
     torch.manual_seed(0)
-    torch.set_flush_denormal(True)
     torch.set_num_threads(job_count(jobs))
     minutes = _TAUGHT_MINUTES if name == "phonetic" else _MINUTES
     material = Material([load_voices(source, minutes, progress) for source in speech])
@@ -71,7 +71,7 @@ def train_network(
         recipe = localizers.pdas_recipe(material, width, rounds, structured=name == "pdas")
     checkpoint = weights.with_suffix(".checkpoint")
     settings = f"{name}, width {width}, {rounds} rounds, on {', '.join(speech)}"
-    with threadpool_limits(1, user_api="blas"):
+    with threadpool_limits(1, user_api="blas"), _without_denormals():
         history = learning.fit(recipe, settings, checkpoint, progress)
 
     arrays = learning.arrays_of(recipe.network)
@@ -84,3 +84,13 @@ def train_network(
         np.savez_compressed(scratch, allow_pickle=False, **halved)
     checkpoint.unlink()
     return history
+
+
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """They slow training down. The setting is the processor's, so the caller must get it back."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)

@@ -124,11 +124,11 @@ def _pieces(
     """Pieces of clips with pauses between them, and their targets."""
     audio = np.zeros((steps, STEP), np.float32)
     targets = np.zeros((steps, teacher.COLUMNS), np.float32)
-    place, longest = int(random.integers(5, 30)), random.choice(_LONGEST_PIECES)
+    place, longest = int(random.integers(5, 30)), int(random.choice(_LONGEST_PIECES))
     while place < steps:
         clip = voice[random.integers(len(voice))]
         start, stop = quiet_stretch(
-            clip.audio.reshape(-1, STEP), random.integers(15, longest), random
+            clip.audio.reshape(-1, STEP), int(random.integers(15, longest)), random
         )
         length = stop - start
         piece, room = slice(start, start + min(length, steps - place)), slice(place, place + length)

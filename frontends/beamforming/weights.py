@@ -20,8 +20,9 @@ def superdirective(coherence: Floats, steering: Complexes, least_wng_db: float) 
 
     This is the robust beamformer of Cox, Zeskind and Owen (1987).
     """
-    values, vectors = np.linalg.eigh(coherence)
-    values, vectors = values.clip(0).astype(np.float32), vectors.astype(np.complex64)
+    modes = np.linalg.eigh(coherence)
+    values = modes.eigenvalues.clip(0).astype(np.float32)
+    vectors = modes.eigenvectors.astype(np.complex64)
     components = times(vectors.swapaxes(1, 2), steering)
     powers = abs(components) ** 2
     # The gain grows with the loading, so halving the range finds the least that will do.

@@ -8,6 +8,7 @@ subtract the reverberation before it, but never invent a side. One small network
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from arraybench.arrays import Complexes, Floats, Integers
 from arraybench.frontends.localization.frames import FREQUENCIES
@@ -31,18 +32,18 @@ _INDEPENDENT_WEIGHT = 20
 class History:
     """(frames, bins) values with their running means."""
 
-    def __init__(self, values: Floats | Complexes) -> None:
+    def __init__(self, values: NDArray[Any]) -> None:
         self._values = values
         self.short, self._medium = smoothed(values, _SHORT), smoothed(values, _MEDIUM)
 
-    def at(self, frames: Integers, step: int = 1) -> Floats:
+    def at(self, frames: Integers, step: int = 1) -> NDArray[Any]:
         """Now, a frame ago, the last 20 ms, the same over five bins, and the 80 ms before."""
         short, medium = self.short[frames], self._earlier(frames)
         now, previous = self._values[frames], self._values[(frames - 1).clip(0)]
         scales = now, previous, short, widened(short, _REACH), medium
         return np.array([scale[:, ::step] for scale in scales])
 
-    def _earlier(self, frames: Integers) -> Floats:
+    def _earlier(self, frames: Integers) -> NDArray[Any]:
         return np.asarray(self._medium[(frames - _MEDIUM_DELAY).clip(0)])
 
 

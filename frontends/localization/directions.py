@@ -59,7 +59,7 @@ def candidate_directions(setup: Setup) -> Floats:
 def delays_from(directions: Floats, setup: Setup) -> Floats:
     """(..., microphones), for sources in (..., 3) directions, as far away as the nominal talker."""
     centre = setup.positions.mean(axis=0)
-    radius = max(float(np.linalg.norm(setup.talker - centre)), distances(setup.positions).max())
+    radius = np.maximum(np.linalg.norm(setup.talker - centre), distances(setup.positions).max())
     return arrival_delays(setup.positions, centre + radius * directions)
 
 

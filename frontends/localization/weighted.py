@@ -42,10 +42,9 @@ def pdas_weighted(
         levels = [channel.levels(frames, step) for channel in powers]
         for pair, history in zip(pairs, histories, strict=True):
             heard = history.at(frames, step), levels[pair.first], levels[pair.second]
-            cues, phasors = (
-                array[..., : -(-pair.bins // step)]
-                for array in context.pair_context(*heard, pair.spacing, step)
-            )
+            cues, phasors = context.pair_context(*heard, pair.spacing, step)
+            unaliased = slice(-(-pair.bins // step))
+            cues, phasors = cues[..., unaliased], phasors[..., unaliased]
             mixing = perceptron(network, cues.reshape(context.CUES, -1).T).T
             votes = np.zeros((len(frames), pair.bins), np.complex64)
             votes[:, ::step] = step * (mixing.reshape(phasors.shape) * phasors).sum(axis=0)

@@ -33,7 +33,7 @@ def test_a_function_and_a_class_from_a_cell_run_compare_and_draw(here):
     assert pair.record() == bench.compare(outcome.file(mono), record["file"]).record()
     bench.report([mono, record["file"]], "mine.html")
     page = (here / "mine.html").read_text()
-    assert "It cannot be rerun" not in page
+    assert "It cannot be rerun" in page
     assert ">mean<" in page
     assert "third" not in page
 

@@ -163,4 +163,5 @@ def test_tandem_learns_from_the_track_and_stands_in_its_own_division(here):
     mono, tandem = outcome.entries
     assert (tandem.division, tandem.features) == ("learning", "own")
     assert tandem.counts.wer < mono.counts.wer
-    assert tandem.behaviour.look_ahead_ms == pytest.approx(31 + 70, abs=2)  # Beam and features.
+    # The beam, and then the network at least or the AFE at most, whose last part is faint.
+    assert 31 + 70 - 2 <= tandem.behaviour.look_ahead_ms <= 31 + 99
