@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from arraybench.corpora.environment import Environment
 from arraybench.corpora.speech import Recording
 from arraybench.stft import Stft, squared_magnitude

@@ -7,7 +7,6 @@ from itertools import product
 from pathlib import Path
 from typing import Any, Unpack
 
-from arraybench import bench
 from arraybench.audio import pick_channels
 from arraybench.bench.adapters.frontend import Frontend
 from arraybench.bench.adapters.loading import Name, describe, parse_frontends
@@ -33,6 +32,7 @@ from arraybench.errors import UserError
 from arraybench.frontends.plugins.plugin import check_microphone_count
 from arraybench.frontends.plugins.specs import Spec
 from arraybench.progress import Progress, silent
+lazy from arraybench.bench.reports.report import report as draw_report
 
 DEFAULT_FRONTENDS = ("das", "das-postfilter", "pdas-das")
 BOUND = "oracle-clean"
@@ -128,7 +128,7 @@ def run(
 def write_report(outcome: Run, out: Path, progress: Progress) -> None:
     try:
         folders = [results.folder for results in outcome.tracks]
-        bench.report(folders, out / "report.html", progress=progress)
+        draw_report(folders, out / "report.html", progress=progress)
         outcome.report = out / "report.html"
     except UserError as error:  # Such as a stray file in the folder. The entries stand.
         outcome.failures["report"] = f"There is no report. {error}"

@@ -8,8 +8,6 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from arraybench.arrays import Floats
 from arraybench.audio import resample, write_audio
 from arraybench.bench.adapters.commands import Command

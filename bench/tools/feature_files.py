@@ -6,12 +6,12 @@ from tokenize import TokenError
 import numpy as np
 
 from arraybench.arrays import Floats, single_precision
-from arraybench.bench.tools.archives import matrix_offsets, read_matrix
 from arraybench.errors import UserError
 from arraybench.files import MAX_BYTES, replacing
-from arraybench.frontends.features import FRAME_PERIOD
 from arraybench.lists import read_offsets
 from arraybench.recognizer.parameter_files import Parameters, read_parameters, write_parameters
+lazy from arraybench.bench.tools.archives import matrix_offsets, read_matrix
+lazy from arraybench.frontends.features import FRAME_PERIOD
 
 Location = tuple[Path, int | None]
 """A file, and for a Kaldi archive the byte at which a matrix starts."""
