@@ -11,7 +11,7 @@ from arraybench.arrays import Complexes, Floats
 from arraybench.audio import NARROWBAND_RATE
 from arraybench.frontends import Localization, Setup, localizer
 from arraybench.frontends.localization.directions import ANGLES
-from arraybench.frontends.localization.frames import FREQUENCIES, Window
+from arraybench.frontends.localization.frames import FREQUENCIES, Window, unit_phasors
 from arraybench.frontends.localization.spatial_spectrum import SpatialSpectrum
 from arraybench.frontends.localization.structure import (
     SPACING,
@@ -27,7 +27,7 @@ _PEAK_WIDTH = 0.1
 """In the sine of the angle, in which the votes scatter alike at every angle."""
 _VOTING = (FREQUENCIES >= 200) & (FREQUENCIES <= 3600)
 _TELLING = (FREQUENCIES >= 2300) & (FREQUENCIES <= 3600)
-_CERTAINTY_POWER = 10
+_LENGTH_POWER, _AGREEMENT_POWER = 10, 3
 
 
 @localizer("pdas", sample_rate=NARROWBAND_RATE)
@@ -42,7 +42,7 @@ def pdas(
     for pair in spectrum.pairs():
         noisy = as_papers_pair(pair.cross, pair.spacing)
         cleaned = from_sinusoids(perceptron(network, to_sinusoids(noisy * structure))) * structure
-        histogram = _histogram(cleaned * (noisy != 0)) * _certainty(cleaned)
+        histogram = _histogram(cleaned * (noisy != 0)) * _certainty(cleaned, noisy)
         distances = np.sin(ANGLES[:, None]) - pair.lags * SPEED_OF_SOUND / pair.spacing
         smoothing = np.exp(-0.5 * (distances / _PEAK_WIDTH) ** 2).astype(np.float32)
         spectrum.accumulate(pair, histogram @ smoothing, np.full(frames, _VOTING.sum()))
@@ -58,10 +58,13 @@ def _histogram(phasors: Complexes) -> Floats:
     return counts.reshape(len(phasors), -1).astype(np.float32)
 
 
-def _certainty(phasors: Complexes) -> Floats:
-    """(frames, 1). Where the network is unsure, it averages phasors, and they come out short.
+def _certainty(cleaned: Complexes, noisy: Complexes) -> Floats:
+    """(frames, 1). The network errs towards the middle of a side, about 45 degrees, in two ways.
 
-    It is then also drawn to the middle of a side, about 45 degrees, so such frames count for less.
+    Where it is unsure, it averages phasors, and they come out short. Where it is sure but wrong,
+    they are long, but far from the phases that were heard.
     """
-    lengths = abs(phasors[:, _TELLING]).clip(max=1).mean(axis=1, keepdims=True)
-    return np.asarray(lengths**_CERTAINTY_POWER)
+    lengths = abs(cleaned[:, _TELLING]).clip(max=1).mean(axis=1, keepdims=True)
+    cosines = (noisy * unit_phasors(cleaned).conj()).real[:, _VOTING]
+    agreement = cosines.mean(axis=1, keepdims=True).clip(0)
+    return np.asarray(lengths**_LENGTH_POWER * agreement**_AGREEMENT_POWER)
