@@ -73,3 +73,10 @@ def test_the_committed_results_hold_and_the_generated_pages_are_current():
         "current_texts"
     ]().items():
         assert text_of(path) == text
+
+
+def test_the_official_summary_ranks_every_front_end_once_and_the_baseline_last():
+    table = bench.leaderboard(ROOT / "results")[0].tables()["fixed"]
+    ranks = {row[1]: int(row[0].split()[0]) for row in table.rows if row[0][:1].isdigit()}
+    assert list(ranks.values()) == list(range(1, len(ranks) + 1))
+    assert ranks["mono"] == len(ranks) > 10

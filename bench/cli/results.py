@@ -9,13 +9,19 @@ from typer import Argument, Option
 
 from arraybench import bench
 from arraybench.bench.cli import options
-from arraybench.bench.cli.terminal import print_json, print_table, progress_bar
+from arraybench.bench.cli.terminal import print_json, print_what_fits, progress_bar
 from arraybench.errors import choice
 lazy from arraybench.bench.reports.leaderboard import write_leaderboard
-lazy from arraybench.bench.reports.tables import FORMATS
+lazy from arraybench.bench.reports.tables import FORMATS, Table
 lazy from arraybench.bench.results.official import is_official
 
 commands = typer.Typer()
+
+_DISPENSABLE = (
+    *("Author", "Known by", "INS", "DEL", "WER interval", "Reduction interval", "Block time (ms)"),
+    *("Status", "Reduction", "Speed", "Against mono", "Gain interval"),
+)
+"""The leaderboard's columns, in the order in which a narrow terminal loses them."""
 
 EntryFile = Annotated[Path, Argument(help="An entry that `run` wrote.")]
 Results = Annotated[
@@ -78,16 +84,21 @@ def leaderboard(
         # People get the official standings before their own. Programs get their own alone.
         places = [None, Path("runs")] if format == "text" else [Path("runs")]
     sections = [s for place in places for s in bench.leaderboard(place, real_time=real_time)]
-    if format == "text" and sections:
-        print(sections[0].answer, end="\n\n")
-    for section in sections:
-        for table in section.tables(split_intervals=format == "csv").values():
-            if format == "text":
-                print(table.title)
-                print_table(table.header, table.rows, table.text_columns)
-                print()
-            else:
-                print(FORMATS[format](table, titled=True))
+    tables = [t for s in sections for t in s.tables(split_intervals=format == "csv").values()]
+    if format != "text":
+        print(*(FORMATS[format](table, titled=True) for table in tables), sep="\n")
+    elif sections:
+        print(sections[0].answer)
+        are_whole = [_print_standings(table) for table in tables]
+        if not all(are_whole):
+            print("\nSome columns did not fit. --format md gives them all.")
+
+
+def _print_standings(table: Table) -> bool:
+    print(f"\n{table.title}")
+    header = [title.replace(" in car-", " ") for title in table.header]
+    rows = [[cell.replace("more than ", ">") for cell in row] for row in table.rows]
+    return print_what_fits(header, rows, table.text_columns, _DISPENSABLE)
 
 
 @commands.command()

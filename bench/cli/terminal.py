@@ -2,6 +2,7 @@
 
 import json
 import sys
+import textwrap
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -62,10 +63,37 @@ def print_table(
         table.add_column(title, justify="left" if index in texts else "right", overflow="fold")
     for row in rows:
         table.add_row(*map(Text, row))
-    console = Console(width=min(Console().width, width) if sys.stdout.isatty() else width)
+    console = Console(width=_width(width))
     if Console(width=10 * width).measure(table).maximum > console.width:
         table.padding = (0, 0, 0, 0)  # Narrow gaps are better than a broken name.
     console.print(table)
+
+
+def print_what_fits(
+    header: Sequence[str],
+    rows: Sequence[Sequence[str]],
+    text_columns: Collection[int],
+    dispensable: Sequence[str],
+) -> bool:
+    """Drop dispensable columns, in their order, until no cell breaks. True if all are shown."""
+    width = _width(_FILE_WIDTH)
+    needs = {
+        n: max(map(len, [*title.split(), *(row[n] for row in rows)])) + 1
+        for n, title in enumerate(header)
+    }
+    for title in dispensable:
+        if title in header and sum(needs.values()) > width:
+            del needs[header.index(title)]
+    titles = [header[n] for n in needs]
+    if sum(max(len(header[n]) + 1, need) for n, need in needs.items()) > width:
+        titles = [textwrap.fill(header[n], needs[n] - 1, break_on_hyphens=False) for n in needs]
+    texts = [place for place, n in enumerate(needs) if n in text_columns]
+    print_table(titles, ([row[n] for n in needs] for row in rows), texts)
+    return len(needs) == len(header)
+
+
+def _width(most: int) -> int:
+    return min(Console().width, most) if sys.stdout.isatty() else most
 
 
 def print_json(value: Any) -> None:

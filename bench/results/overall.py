@@ -36,7 +36,10 @@ def overall_rows(
     tracks: Sequence[TrackResults], boards: Sequence[Board], real_time: bool
 ) -> dict[str, list[Row]]:
     """For each division: the ranked systems, those that lack a track, and the bounds."""
-    standings = {s.entry.system: s for board in boards for s in board.standings}
+    # The baseline stands on every board, and its row takes the rank in its own division.
+    standings = {
+        s.entry.system: s for b in boards for s in b.standings if s.entry.division == b.division
+    }
     by_system = [{e.system: e for e in track.entries.values()} for track in tracks]
     rows: dict[str, list[Row]] = {division: [] for division in DIVISIONS}
     for system in dict.fromkeys(key for entries in by_system for key in entries):

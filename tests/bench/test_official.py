@@ -1,11 +1,13 @@
 """The official tracks from a wheel and from a clone, on a small core of their own."""
 
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
 from arraybench import bench
+from arraybench.bench.cli import terminal
 from arraybench.bench.reports.leaderboard import tracks_in
 from arraybench.bench.results import overall, shipped
 from arraybench.bench.results.official import reproduced_files
@@ -82,3 +84,11 @@ def test_one_run_tells_the_standing_and_one_submit_files_it_all(cli, results, pl
 
     first.with_name("other.json").write_text(first.read_text().replace('"ruin"', '"other"'))
     cli("submit", "runs").refuses("several front-ends")
+
+
+def test_a_narrow_terminal_loses_columns_and_breaks_no_name(cli, results, monkeypatch):
+    monkeypatch.setattr(terminal, "_FILE_WIDTH", 80)
+    shown = cli("leaderboard", results, status=0).out
+    assert re.search(r"^1\b.* superdirective +-?\d\.\d", shown, re.M)
+    assert "Author" not in shown
+    assert shown.endswith("--format md gives them all.\n")
