@@ -20,8 +20,8 @@ from arraybench.files import read_text, write_text
 
 ROOT = Path(__file__).parent.parent
 ROWS = (
-    *("mono", "das", "das-postfilter", "pdas-das", "superdirective", "mvdr", "das-webrtc"),
-    *("das-rnnoise", "mcafe", "mcafe + phonetic", "tandem", "oracle-clean"),
+    *("mono", "das", "das-postfilter", "pdas-das", "superdirective", "mvdr", "mcafe + afe"),
+    *("mcafe + phonetic", "tandem + own features", "oracle-clean"),
 )
 
 
@@ -31,35 +31,34 @@ def headline() -> str:
     in_car = [
         s for s in sections if s.tracks[0] in summary.tracks and _track(s).environment == "car"
     ]
-    gains, wers = _standings(summary), [_standings(section) for section in in_car]
+    wers = [_standings(section) for section in in_car]
     judges = (
         f"{'Whisper' if track.recognizer else 'HMM'}, {track.speech}"
         for track in map(_track, in_car)
     )
     header = ("Front-end", "Overall gain (dB)", *judges)
 
-    def cells(key: tuple[str, str]) -> tuple[str, ...]:
-        versus = gains[key].against_mono if key in gains else None
-        rates = (f"{one[key].wer.value:.1f}" if key in one else "" for one in wers)
-        return key[1], with_interval(versus.gain_db) if versus else "", *rates
+    def cells(standing: Standing) -> tuple[str, ...]:
+        entry, versus = standing.entry, standing.against_mono
+        rates = (
+            f"{one[entry.system].wer.value:.1f}" if entry.system in one else "" for one in wers
+        )
+        return entry.title, with_interval(versus.gain_db) if versus else "", *rates
 
-    rows = (
-        (division, [cells((division, n)) for n in ROWS if any((division, n) in w for w in wers)])
-        for division in DIVISIONS
+    named = {standing.entry.title: standing for standing in _standings(summary).values()}
+    tables = (
+        (title, [cells(named[name]) for name in ROWS if named[name].entry.division == division])
+        for division, title in DIVISIONS.items()
     )
-    return "\n".join(
-        f"**{DIVISIONS[division]}**\n\n{as_markdown(Table('', header, some))}"
-        for division, some in rows
-        if some
-    )
+    return "\n".join(f"**{t}**\n\n{as_markdown(Table('', header, rows))}" for t, rows in tables)
 
 
 def _track(section: Section) -> Track:
     return section.tracks[0].references.track
 
 
-def _standings(section: Section) -> dict[tuple[str, str], Standing]:
-    return {(b.division, s.entry.title): s for b in section.boards for s in b.standings}
+def _standings(section: Section) -> dict[object, Standing]:
+    return {s.entry.system: s for b in section.boards for s in b.standings}
 
 
 def current_texts() -> dict[Path, str]:
