@@ -171,7 +171,7 @@ class ResultFigures:
             return None
         waits = [s.look_ahead_ms for s in standings]
         longest = 100 * -(-max([REAL_TIME_MS, *filter(None, waits)]) // 100)
-        whole = 1.3 * longest
+        whole = 1.5 * longest
         with styled_figure(height=2.4 + 0.14 * (len(standings) // 2)) as figure:
             left, right = figure.subplots(1, 2, sharey=True, gridspec_kw={"wspace": 0.12})
             self._points(left, standings, [whole if wait is None else wait for wait in waits])

@@ -27,6 +27,7 @@ from arraybench.progress import Progress, silent
 _MOST_CHANGED_UTTERANCES = 0.01
 _MOST_WER_POINTS = 0.1
 _MOST_LOOK_AHEAD_MS = 5
+_AUTHOR = "arraybench"
 
 
 def rerun(
@@ -85,9 +86,19 @@ def run_built_ins(
             storage.save(results / name / FILE_NAME, outcome.references)
             for entry in outcome.entries:
                 file = results / name / entry.file_name
-                storage.save(file, entry.model_copy(update={"author": "arraybench"}))
+                _remove_copies_from_other_checkouts(file, entry)
+                storage.save(file, entry.model_copy(update={"author": _AUTHOR}))
                 mark_reproduced(results, file)
     write_leaderboard(results)
+
+
+def _remove_copies_from_other_checkouts(file: Path, entry: Entry) -> None:
+    """The name of an example's entry depends on where its checkout lay."""
+    if entry.frontend.source.kind == "file":
+        for other in set(file.parent.glob("*.json")) - {file, file.with_name(FILE_NAME)}:
+            filed = storage.load(other, Entry)
+            if (filed.author, filed.title) == (_AUTHOR, entry.title):
+                other.unlink()
 
 
 def _run(

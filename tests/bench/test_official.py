@@ -92,3 +92,14 @@ def test_a_narrow_terminal_loses_columns_and_breaks_no_name(cli, results, monkey
     assert re.search(r"^1\b.* superdirective +-?\d\.\d", shown, re.M)
     assert "Author" not in shown
     assert shown.endswith("--format md gives them all.\n")
+
+
+def test_a_rerun_from_another_checkout_replaces_an_examples_entry(results, plugin):
+    first_track = (results / "tracks.toml").read_text().split("[[tracks]]")[1].split("fixed")[0]
+    Path("results").mkdir()
+    for checkout in "one", "two":
+        Path(checkout).mkdir()
+        example = Path(shutil.copy(plugin("example", "return audio[0]"), checkout)).as_posix()
+        Path("results/tracks.toml").write_text(f'[[tracks]]{first_track}fixed = ["{example}"]')
+        bench.run_built_ins("results")
+    assert len(list(Path("results").glob("*/example*.json"))) == 1
