@@ -8,6 +8,7 @@ from arraybench.bench.evaluation.outcome import Run
 from arraybench.bench.evaluation.runner import run
 from arraybench.bench.reports.leaderboard import write_leaderboard
 from arraybench.bench.results import storage
+from arraybench.bench.results.collection import entry_files
 from arraybench.bench.results.entry import BASELINE, NO_FEATURES, OWN_FEATURES, Entry
 from arraybench.bench.results.official import (
     Lineup,
@@ -95,7 +96,7 @@ def run_built_ins(
 def _remove_copies_from_other_checkouts(file: Path, entry: Entry) -> None:
     """The name of an example's entry depends on where its checkout lay."""
     if entry.frontend.source.kind == "file":
-        for other in set(file.parent.glob("*.json")) - {file, file.with_name(FILE_NAME)}:
+        for other in set(entry_files(file.parent)) - {file}:
             filed = storage.load(other, Entry)
             if (filed.author, filed.title) == (_AUTHOR, entry.title):
                 other.unlink()
